@@ -1,0 +1,56 @@
+"""An autograd engine that you can see through.
+
+`Value` and `Tensor` record what is done to them, and `backward()` or `grad` differentiates the
+record by the chain rule. To learn how, read `node.py`, `ops/elementwise.py` and `value.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from autograd import nans, pickling, recording, reverse  # noqa: F401 (nodes call back into these)
+from autograd.checking import check_grad, numerical_grad
+from autograd.errors import GradientError, NonFiniteError
+from autograd.modes import debug, no_grad
+from autograd.nans import find_nan
+from autograd.node import Node
+from autograd.noise import Noise
+from autograd.ops.elementwise import relu, sigmoid, softplus, step
+from autograd.ops.elementwise import select as where
+from autograd.ops.indexing import stack
+from autograd.ops.reductions import log_softmax, logsumexp, softmax
+from autograd.primitives import primitive
+from autograd.reverse import gradients
+from autograd.tensor import Tensor
+from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
+from autograd.unrolling import unroll
+from autograd.value import Value
+
+if TYPE_CHECKING:
+    from autograd.compiler.jitted import Jitted
+
+
+def jit(f: Callable[..., Any]) -> Jitted:
+    """`f`, run as native code wherever that gives the same answers, and eagerly elsewhere.
+
+    >>> fast = jit(grad(lambda x: x * x if x > 0 else -x))
+    >>> fast(2.0), fast(-1.0), fast.compiled
+    (4.0, -1.0, True)
+    """
+    from autograd.compiler.jitted import Jitted  # LLVM loads only for those who compile
+
+    return Jitted(f)
+
+
+def detach(x: Any) -> Any:
+    """`x` with no gradient flowing back through it. Plain numbers pass unchanged."""
+    return x.detach() if isinstance(x, Node) else x
+
+
+__all__ = [
+    "GradientError", "Node", "Noise", "NonFiniteError", "Tensor", "Value", "check_grad", "debug",
+    "detach", "find_nan", "grad", "gradients", "hessian", "jacobian", "jit", "jvp", "log_softmax",
+    "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "softmax", "softplus",
+    "stack", "step", "unroll", "value_and_grad", "vjp", "where",
+]  # fmt: skip

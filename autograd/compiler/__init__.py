@@ -1,0 +1,1 @@
+"""Turns recorded graphs into native code. It knows ops, and no calculus."""

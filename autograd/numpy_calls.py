@@ -1,0 +1,158 @@
+"""What NumPy does when it is handed a node: record the op, answer harmlessly, or refuse."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.errors import GradientError
+from autograd.op import BUILT_IN, Operand, shape_of
+from autograd.ops import elementwise as each
+from autograd.ops import indexing, linalg, logic, reductions, shapes
+
+UFUNCS: dict[Any, Callable[..., Any]] = {
+    **{
+        getattr(np, name): op
+        for name, op in BUILT_IN.items()
+        if isinstance(getattr(np, name, None), np.ufunc)
+    },
+    np.rint: each.rint,
+    np.fabs: each.absolute,
+    np.positive: each.identity,
+    np.float_power: each.power,
+    np.reciprocal: lambda x: 1 / x,
+    np.exp2: lambda x: 2.0**x,
+    np.deg2rad: lambda x: x * (math.pi / 180),
+    np.radians: lambda x: x * (math.pi / 180),
+    np.rad2deg: lambda x: x * (180 / math.pi),
+    np.degrees: lambda x: x * (180 / math.pi),
+    np.heaviside: lambda x, at_zero: each.select(x == 0, at_zero, each.step(x)),
+    np.bitwise_and: logic.both,
+    np.bitwise_or: logic.either,
+    np.bitwise_xor: logic.differ,
+    np.invert: logic.invert,
+    np.logical_and: lambda x, y: np.not_equal(x, 0) & np.not_equal(y, 0),
+    np.logical_or: lambda x, y: np.not_equal(x, 0) | np.not_equal(y, 0),
+    np.logical_not: lambda x: x == 0,
+}
+
+REDUCTIONS: dict[Any, Callable[..., Any]] = {
+    np.add: reductions.sum_,
+    np.multiply: reductions.prod,
+    np.maximum: reductions.max_,
+    np.minimum: reductions.min_,
+    np.logaddexp: reductions.logsumexp,
+}
+
+
+def _like(make: Callable[..., Any]) -> Callable[..., Any]:
+    """`np.zeros_like` and its kin read only the shape and dtype."""
+    return lambda x, *args, **kwargs: make(np.empty(x.shape, x.dtype), *args, **kwargs)
+
+
+def _of_data(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function with a discrete answer has no gradient to drop."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return function(*[getattr(x, "_numbers", lambda x=x: x)() for x in args], **kwargs)
+
+    return call
+
+
+def _where(condition: Any, *branches: Any) -> Any:
+    return each.select(condition, *branches) if branches else _of_data(np.where)(condition)
+
+
+FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    np.where: _where,
+    np.clip: each.clip,
+    np.round: each.round_to,
+    np.around: each.round_to,
+    np.copy: each.identity,
+    np.sum: reductions.sum_,
+    np.mean: reductions.mean,
+    np.prod: reductions.prod,
+    np.max: reductions.max_,
+    np.amax: reductions.max_,
+    np.min: reductions.min_,
+    np.amin: reductions.min_,
+    np.var: reductions.var,
+    np.std: reductions.std,
+    np.cumsum: reductions.cumsum,
+    np.linalg.norm: reductions.norm,
+    np.reshape: shapes.reshape,
+    np.ravel: shapes.ravel,
+    np.transpose: shapes.transpose,
+    np.swapaxes: shapes.swapaxes,
+    np.moveaxis: shapes.moveaxis,
+    np.squeeze: shapes.squeeze,
+    np.expand_dims: shapes.expand_dims,
+    np.broadcast_to: shapes.broadcast_to,
+    np.astype: shapes.astype,
+    np.atleast_1d: partial(shapes.at_least, 1),
+    np.atleast_2d: partial(shapes.at_least, 2),
+    np.concatenate: indexing.concatenate,
+    np.stack: indexing.stack,
+    np.hstack: indexing.hstack,
+    np.vstack: indexing.vstack,
+    np.column_stack: indexing.column_stack,
+    np.split: indexing.split,
+    np.array_split: partial(indexing.split, how=np.array_split),
+    np.flip: indexing.flip,
+    np.take: indexing.take,
+    np.diff: indexing.diff,
+    **{f: partial(indexing.rearranged, f) for f in (np.roll, np.tile, np.repeat, np.diagonal)},
+    np.dot: linalg.dot,
+    np.outer: linalg.outer,
+    np.einsum: linalg.einsum,
+    np.trace: linalg.trace,
+    np.diag: linalg.diag,
+    np.matrix_transpose: linalg.matrix_transpose,
+    np.linalg.solve: linalg.solve,
+    np.linalg.inv: linalg.inv,
+    np.any: lambda x, *args, **kwargs: x.any(*args, **kwargs),
+    np.all: lambda x, *args, **kwargs: x.all(*args, **kwargs),
+    np.argmax: lambda x, *args, **kwargs: x.argmax(*args, **kwargs),
+    np.argmin: lambda x, *args, **kwargs: x.argmin(*args, **kwargs),
+    np.shape: shape_of,
+    np.ndim: lambda x: x.ndim,
+    np.size: lambda x, axis=None: np.size(shapes.outline(x), axis),
+    np.result_type: lambda *xs: np.result_type(*[getattr(x, "dtype", x) for x in xs]),
+    np.full_like: lambda x, fill_value, dtype=None: np.zeros_like(x, dtype) + fill_value,
+    **{f: _like(f) for f in (np.zeros_like, np.ones_like, np.empty_like)},
+    **{f: _of_data(f) for f in (np.argsort, np.nonzero, np.count_nonzero, np.searchsorted)},
+    **{f: _of_data(f) for f in (np.allclose, np.isclose, np.array_equal)},
+}
+
+
+def _no_derivative(name: str) -> GradientError:
+    return GradientError(
+        f"{name} has no derivative here, so the gradient would be lost. Write it with ops that "
+        "have one, declare it with autograd.primitive, or pass `.data` if it needs no gradient"
+    )
+
+
+def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    if "out" in kwargs:
+        raise GradientError(
+            "a NumPy array cannot hold a gradient, so a node cannot be written into one. "
+            "Write `a = a + x` in place of `a += x` or `out=a`"
+        )
+    if method == "reduce" and ufunc in REDUCTIONS:
+        return REDUCTIONS[ufunc](*inputs, **{"axis": 0, **kwargs})
+    if method != "__call__" or ufunc not in UFUNCS:
+        name = f"np.{ufunc.__name__}" if hasattr(np, ufunc.__name__) else ufunc.__name__
+        raise _no_derivative(name if method == "__call__" else f"{name}.{method}")
+    if kwargs:
+        raise _no_derivative(f"np.{ufunc.__name__} with {next(iter(kwargs))}=")
+    return UFUNCS[ufunc](*inputs)
+
+
+def call_function(self: Operand, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if function not in FUNCTIONS:
+        raise _no_derivative(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")
+    return FUNCTIONS[function](*args, **kwargs)

@@ -1,0 +1,122 @@
+"""An op: a function and its derivative, declared once.
+
+A *rule* takes the upstream gradient `g`, the op's result `out` and its inputs, and returns the
+contribution to one input's gradient. Rules are written in our own ops, so what goes in decides
+what comes out: numbers give the backward pass, nodes give higher orders and the compiler's input,
+and symbols give the printed formula.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Rule = Callable[..., Any]
+Params = Mapping[str, Any]
+
+# Python refuses some arithmetic (1 / 0, log(-1), exp(1000)) that NumPy answers with inf or NaN.
+REFUSED = (ArithmeticError, ValueError)
+quietly = np.errstate(all="ignore")
+
+BUILT_IN: dict[str, Op] = {}
+
+
+class Operand:
+    """Something that takes over when an op is called on it: a node, or a symbol in a formula."""
+
+    __slots__ = ()
+
+    def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Op:
+    """One kind of node. Call it on nodes to record it, or on plain numbers to compute it."""
+
+    name: str
+    value: Callable[..., Any]
+    """Computes the result from NumPy arrays."""
+    rules: tuple[Rule | None, ...] = ()
+    """One for each input. None means that no gradient flows to that input."""
+    symbol: str = ""
+    """How the op is written between its inputs, if it is an operator."""
+    scalar: Callable[..., Any] | None = None
+    """The same as `value`, but quicker on Python floats."""
+    elementwise: bool = False
+    """Each entry of the result depends on the same entry of each broadcast input."""
+    linear: bool = False
+    """Linear in all inputs together, so its rules never read their values."""
+    product: bool = False
+    """Linear in each input separately, like a matrix product."""
+    discrete: bool = False
+    """The result is a truth value or an integer, which callers get as plain data."""
+
+    def __call__(self, *inputs: Any, **params: Any) -> Any:
+        floats = self.elementwise
+        for x in inputs:
+            if isinstance(x, Operand):
+                return x._apply(self, inputs, params)
+            floats = floats and type(x) in (float, int, bool)
+        return self.on_floats(*inputs) if floats else self.on_arrays(*inputs, **params)
+
+    @quietly
+    def on_arrays(self, *inputs: Any, **params: Any) -> Any:
+        return self.value(*inputs, **params)
+
+    def on_floats(self, *inputs: Any) -> Any:
+        if self.scalar is not None:
+            try:
+                return self.scalar(*inputs)
+            except REFUSED:
+                pass
+        result = self.on_arrays(*map(np.float64, inputs))
+        return bool(result) if self.discrete else float(result)
+
+    def differentiable(self, i: int) -> bool:
+        """Whether a gradient flows to input `i`."""
+        return i < len(self.rules) and self.rules[i] is not None
+
+    def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
+        """The contribution to input `i`, before broadcasting is undone."""
+        rule: Any = self.rules[i]
+        try:
+            return rule(g, out, *inputs, **params)
+        except ArithmeticError:
+            numbers = [np.float64(x) if type(x) is float else x for x in (g, out, *inputs)]
+            with np.errstate(all="ignore"):
+                return rule(*numbers, **params)
+
+    def __repr__(self) -> str:
+        return f"<op {self.name}>"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Op:
+        return self
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if BUILT_IN.get(self.name) is self:
+            return _built_in, (self.name,)
+        return object.__reduce_ex__(self, protocol)
+
+
+def _built_in(name: str) -> Op:
+    return BUILT_IN[name]
+
+
+def declare(
+    name: str, value: Callable[..., Any], *rules: Rule | None, kind: type[Op] = Op, **traits: Any
+) -> Op:
+    """Add an op to the table of built-in ops."""
+    op = BUILT_IN[name] = kind(name, value, rules, **traits)
+    return op
+
+
+def shape_of(x: Any) -> tuple[int, ...]:
+    """The shape of a node, an array or a plain number."""
+    return getattr(x, "shape", ())

@@ -1,0 +1,152 @@
+"""Ops that work entry by entry. Each is its value, then one rule for each input.
+
+Every rule has the form `upstream gradient × local derivative`.
+"""
+
+import math
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.op import Operand, declare
+
+op = partial(declare, elementwise=True)
+
+# fmt: off
+add = op("add", np.add,
+    lambda g, out, x, y: g,
+    lambda g, out, x, y: g,
+    symbol="+", scalar=operator.add, linear=True)
+subtract = op("subtract", np.subtract,
+    lambda g, out, x, y: g,
+    lambda g, out, x, y: -g,
+    symbol="−", scalar=operator.sub, linear=True)
+multiply = op("multiply", np.multiply,
+    lambda g, out, x, y: g * y,
+    lambda g, out, x, y: g * x,
+    symbol="×", scalar=operator.mul)
+divide = op("divide", np.divide,
+    lambda g, out, x, y: g / y,
+    lambda g, out, x, y: -g * out / y,
+    symbol="/", scalar=operator.truediv)
+power = op("power", np.power,
+    lambda g, out, x, y: g * y * power(_base(x, y), y - 1),
+    lambda g, out, x, y: g * out * log(guard(x, x == 0)),
+    symbol="**", scalar=math.pow)
+remainder = op("remainder", np.remainder,
+    lambda g, out, x, y: g,
+    lambda g, out, x, y: -g * floor_divide(x, y),
+    symbol="%", scalar=operator.mod)
+
+negative = op("negative", np.negative, lambda g, out, x: -g, scalar=operator.neg, linear=True)
+square = op("square", lambda x: x * x, lambda g, out, x: g * 2 * x, scalar=lambda x: x * x)
+sqrt = op("sqrt", np.sqrt, lambda g, out, x: g / (2 * out), scalar=math.sqrt)
+absolute = op("abs", np.abs, lambda g, out, x: g * sign(x), scalar=abs)
+
+exp = op("exp", np.exp, lambda g, out, x: g * out, scalar=math.exp)
+expm1 = op("expm1", np.expm1, lambda g, out, x: g * exp(x), scalar=math.expm1)
+log = op("log", np.log, lambda g, out, x: g / x, scalar=math.log)
+log1p = op("log1p", np.log1p, lambda g, out, x: g / (1 + x), scalar=math.log1p)
+log2 = op("log2", np.log2, lambda g, out, x: g / (x * math.log(2)), scalar=math.log2)
+log10 = op("log10", np.log10, lambda g, out, x: g / (x * math.log(10)), scalar=math.log10)
+logaddexp = op("logaddexp",
+    lambda x, y: np.maximum(x, y) + np.log1p(np.exp(-np.abs(np.where(x == y, 0, x - y)))),
+    lambda g, out, x, y: g * sigmoid(x - y),
+    lambda g, out, x, y: g * sigmoid(y - x))
+
+sin = op("sin", np.sin, lambda g, out, x: g * cos(x), scalar=math.sin)
+cos = op("cos", np.cos, lambda g, out, x: -g * sin(x), scalar=math.cos)
+tan = op("tan", np.tan, lambda g, out, x: g * (1 + out * out), scalar=math.tan)
+arcsin = op("arcsin", np.arcsin, lambda g, out, x: g / sqrt(1 - x * x), scalar=math.asin)
+arccos = op("arccos", np.arccos, lambda g, out, x: -g / sqrt(1 - x * x), scalar=math.acos)
+arctan = op("arctan", np.arctan, lambda g, out, x: g / (1 + x * x), scalar=math.atan)
+sinh = op("sinh", np.sinh, lambda g, out, x: g * cosh(x), scalar=math.sinh)
+cosh = op("cosh", np.cosh, lambda g, out, x: g * sinh(x), scalar=math.cosh)
+tanh = op("tanh", np.tanh, lambda g, out, x: g * (1 - out * out), scalar=math.tanh)
+arcsinh = op("arcsinh", np.arcsinh, lambda g, out, x: g / hypot(x, 1), scalar=math.asinh)
+arccosh = op("arccosh", np.arccosh, lambda g, out, x: g / sinh(out), scalar=math.acosh)
+arctanh = op("arctanh", np.arctanh, lambda g, out, x: g / (1 - x * x), scalar=math.atanh)
+arctan2 = op("arctan2", np.arctan2,
+    lambda g, out, y, x: g * x / (x * x + y * y),
+    lambda g, out, y, x: -g * y / (x * x + y * y),
+    scalar=math.atan2)
+hypot = op("hypot", np.hypot,
+    lambda g, out, x, y: g * x / guard(out, out == 0),
+    lambda g, out, x, y: g * y / guard(out, out == 0),
+    scalar=math.hypot)
+
+sigmoid = op("sigmoid", lambda x: 1 / (1 + np.exp(-x)),
+    lambda g, out, x: g * out * (1 - out),
+    scalar=lambda x: 1 / (1 + math.exp(-x)))
+softplus = op("softplus", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
+    lambda g, out, x: g * sigmoid(x))
+relu = op("relu", lambda x: np.maximum(x, 0),
+    lambda g, out, x: g * (out > 0),
+    scalar=lambda x: 0.0 if x <= 0 else x)
+
+# At a tie, each input gets half.
+maximum = op("maximum", np.maximum,
+    lambda g, out, x, y: g * (x > y) + g * (x == y) / 2,
+    lambda g, out, x, y: g * (y > x) + g * (x == y) / 2,
+    scalar=lambda x, y: x if x > y or x != x else y)
+minimum = op("minimum", np.minimum,
+    lambda g, out, x, y: g * (x < y) + g * (x == y) / 2,
+    lambda g, out, x, y: g * (y < x) + g * (x == y) / 2,
+    scalar=lambda x, y: x if x < y or x != x else y)
+where = op("where", np.where,
+    None,
+    lambda g, out, condition, x, y: where(condition, g, 0.0),
+    lambda g, out, condition, x, y: where(condition, 0.0, g),
+    scalar=lambda condition, x, y: float(x if condition else y))
+
+# Flat wherever they have a slope at all, so they pass no gradient.
+sign = op("sign", np.sign, None)
+step = op("step", lambda x: np.maximum(np.sign(x), 0), None)
+floor = op("floor", np.floor, None)
+ceil = op("ceil", np.ceil, None)
+rint = op("round", np.rint, None)
+trunc = op("trunc", np.trunc, None)
+floor_divide = op("floor_divide", np.floor_divide, None, None, symbol="//")
+
+identity = op("identity", lambda x: x, lambda g, out, x: g, scalar=float, linear=True)
+detach = op("detach", lambda x: x, None, scalar=float, linear=True)
+
+# `x`, but 1 where it is `unsafe`. It keeps a rule finite at a single point and changes nothing
+# anywhere else, so higher derivatives stay right. Formulas print it as `x`.
+guard = op("guard", lambda x, unsafe: np.where(unsafe, 1, x),
+    lambda g, out, x, unsafe: where(unsafe, 0.0, g),
+    None,
+    scalar=lambda x, unsafe: 1.0 if unsafe else x)
+# fmt: on
+
+
+def _base(x: Any, y: Any) -> Any:
+    """The slope of x**0 is 0 even at x = 0, where 0 × x**-1 is not."""
+    if isinstance(y, int | float):
+        return x if y else guard(x, x == 0)
+    return guard(x, (x == 0) & (y == 0))
+
+
+def select(condition: Any, x: Any, y: Any) -> Any:
+    """`np.where`: entries of `x` where the condition holds, and of `y` elsewhere."""
+    if not isinstance(condition, Operand | bool):
+        condition = np.asarray(condition)
+    if not isinstance(condition, bool) and condition.dtype != bool:  # type: ignore[union-attr]
+        condition = condition != 0
+    return where(condition, x, y)
+
+
+def clip(x: Any, min: Any = None, max: Any = None, **bounds: Any) -> Any:
+    """`np.clip`: `x`, held between two bounds. Either may be None."""
+    low, high = bounds.pop("a_min", min), bounds.pop("a_max", max)
+    if bounds:
+        raise TypeError(f"clip takes no argument called {next(iter(bounds))}; leave it out")
+    x = x if low is None else maximum(x, low)
+    return x if high is None else minimum(x, high)
+
+
+def round_to(x: Any, decimals: int = 0) -> Any:
+    """`np.round`."""
+    return rint(x * 10.0**decimals) / 10.0**decimals if decimals else rint(x)

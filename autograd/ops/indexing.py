@@ -1,0 +1,200 @@
+"""Taking entries out of an array and putting pieces into one. Each is the other's rule."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from autograd.op import Op, Operand, Params, declare, shape_of
+from autograd.ops.shapes import at_least, ravel, reshape
+
+Key = tuple[Any, ...]
+EVERYTHING = slice(None)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place in a key of an index that the compiler is tracing: it is the op's nth input."""
+
+    n: int
+
+
+def filled(key: Key, inputs: Sequence[Any]) -> Key:
+    return tuple([inputs[k.n] if type(k) is Slot else k for k in key])
+
+
+def is_basic(key: Key) -> bool:
+    """Whether a key has no arrays in it, so that it cannot pick an entry twice."""
+    return not any(isinstance(k, np.ndarray | Slot | bool) for k in key)
+
+
+def _frozen(key: Any, inputs: list[Any]) -> Key:
+    """A key that later changes cannot reach. Indices that are nodes move to `inputs`."""
+    parts: list[Any] = []
+    for k in key if isinstance(key, tuple) else (key,):
+        if isinstance(k, Operand):
+            if k.dtype.kind == "f":  # type: ignore[attr-defined]
+                raise IndexError(
+                    "an index must be an integer or a mask, but this one is a node, which holds "
+                    "floats. Use int(node) or node.astype(int)"
+                )
+            inputs.append(k)
+            k = Slot(len(inputs) - 1)
+        elif isinstance(k, np.integer):
+            k = int(k)
+        elif type(k) is slice:
+            k = slice(*[n if n is None else operator.index(n) for n in (k.start, k.stop, k.step)])
+        elif not (k is None or k is ... or isinstance(k, int)):
+            k = np.array(k, dtype=None if np.size(k) or isinstance(k, np.ndarray) else int)
+        parts.append(k)
+    return tuple(parts)
+
+
+def _scatter(*inputs: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarray:
+    result = np.zeros(shape, _common_dtype(inputs[: len(keys)]))
+    for key, piece in zip(keys, inputs):
+        if is_basic(key):
+            result[key] += piece
+        else:
+            np.add.at(result, filled(key, inputs), piece)
+    return result
+
+
+def _join(*pieces: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarray:
+    result = np.empty(shape, _common_dtype(pieces))
+    for key, piece in zip(keys, pieces):
+        result[key] = piece
+    return result
+
+
+def _common_dtype(pieces: Sequence[Any]) -> np.dtype:
+    kinds = {getattr(p, "dtype", 0.0 if isinstance(p, int | float) else object) for p in pieces}
+    return np.result_type(*kinds)
+
+
+class Assembly(Op):
+    """An op that puts any number of pieces in their places. A piece's gradient is at its place."""
+
+    __slots__ = ()
+
+    def differentiable(self, i: int) -> bool:
+        return True
+
+    def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
+        return getitem(g, filled(params["keys"][i], inputs))
+
+
+index = declare(
+    "index",
+    lambda *inputs, key: np.asarray(inputs[0])[filled(key, inputs)],
+    lambda g, out, *inputs, key: place([(filled(key, inputs), g)], shape_of(inputs[0])),
+    linear=True,
+)
+scatter = declare("scatter", _scatter, kind=Assembly, linear=True)
+stack_op = declare("stack", _join, kind=Assembly, linear=True)
+concatenate_op = declare("concatenate", _join, kind=Assembly, linear=True)
+
+
+def getitem(x: Any, key: Any) -> Any:
+    """`x[key]`, for any key that NumPy takes."""
+    inputs = [x]
+    key = _frozen(key, inputs)
+    return index(*inputs, key=key)
+
+
+def place(pieces: Sequence[tuple[Any, Any]], shape: tuple[int, ...]) -> Any:
+    """Zeros of `shape`, with each (key, piece) added at its key."""
+    inputs = [piece for _, piece in pieces]
+    keys = tuple([_frozen(key, inputs) for key, _ in pieces])
+    return scatter(*inputs, keys=keys, shape=shape)
+
+
+def _pieces(arrays: Any) -> list[Any]:
+    pieces = [stack(x) if isinstance(x, list | tuple) and x else x for x in arrays]
+    if not pieces:
+        raise ValueError("there is nothing to join: give at least one array")
+    return [x if isinstance(x, Operand | int | float) else np.asarray(x) for x in pieces]
+
+
+def stack(arrays: Any, axis: int = 0) -> Any:
+    """Join nodes, arrays or numbers of one shape along a new axis.
+
+    >>> from autograd import Value
+    >>> stack([Value(1), Value(2)]).data
+    array([1., 2.])
+    """
+    pieces = _pieces(arrays)
+    shapes = list(dict.fromkeys(map(shape_of, pieces)))
+    if len(shapes) > 1:
+        raise ValueError(f"cannot stack shapes {shapes[0]} and {shapes[1]}: make them all equal")
+    axis = normalize_axis_index(axis, len(shapes[0]) + 1)
+    keys = tuple([(EVERYTHING,) * axis + (i,) for i in range(len(pieces))])
+    return stack_op(*pieces, keys=keys, shape=(*shapes[0][:axis], len(pieces), *shapes[0][axis:]))
+
+
+def concatenate(arrays: Any, axis: int | None = 0) -> Any:
+    pieces = _pieces(arrays)
+    if axis is None:
+        pieces, axis = [ravel(x) for x in pieces], 0
+    first = shape_of(pieces[0])
+    axis = normalize_axis_index(axis, len(first))
+    before, after, edges = first[:axis], first[axis + 1 :], [0]
+    for shape in map(shape_of, pieces):
+        if (len(shape), shape[:axis], shape[axis + 1 :]) != (len(first), before, after):
+            raise ValueError(
+                f"cannot concatenate shapes {first} and {shape} along axis {axis}: "
+                "all their other axes must match"
+            )
+        edges.append(edges[-1] + shape[axis])
+    keys = tuple([(EVERYTHING,) * axis + (slice(*span),) for span in pairwise(edges)])
+    return concatenate_op(*pieces, keys=keys, shape=(*before, edges[-1], *after))
+
+
+def hstack(arrays: Any) -> Any:
+    pieces = [at_least(1, x) for x in _pieces(arrays)]
+    return concatenate(pieces, axis=min(1, len(shape_of(pieces[0])) - 1))
+
+
+def vstack(arrays: Any) -> Any:
+    return concatenate([at_least(2, x) for x in _pieces(arrays)])
+
+
+def column_stack(arrays: Any) -> Any:
+    pieces = _pieces(arrays)
+    return concatenate([reshape(x, (-1, 1)) if len(shape_of(x)) < 2 else x for x in pieces], axis=1)
+
+
+def split(x: Any, indices_or_sections: Any, axis: int = 0, *, how: Any = np.split) -> list[Any]:
+    axis = normalize_axis_index(axis, x.ndim)
+    parts = how(np.arange(x.shape[axis]), indices_or_sections)
+    spans = [slice(part[0], part[-1] + 1) if len(part) else slice(0) for part in parts]
+    return [getitem(x, (EVERYTHING,) * axis + (span,)) for span in spans]
+
+
+def flip(x: Any, axis: Any = None) -> Any:
+    ndim = len(shape_of(x))
+    axes = range(ndim) if axis is None else normalize_axis_tuple(axis, ndim)
+    return getitem(x, tuple(slice(None, None, -1 if i in axes else 1) for i in range(ndim)))
+
+
+def take(x: Any, indices: Any, axis: int | None = None) -> Any:
+    if axis is None:
+        return getitem(ravel(x), (indices,))
+    return getitem(x, (EVERYTHING,) * normalize_axis_index(axis, x.ndim) + (indices,))
+
+
+def diff(x: Any, n: int = 1, axis: int = -1) -> Any:
+    for _ in range(n):
+        x = take(x, slice(1, None), axis) - take(x, slice(-1), axis)
+    return x
+
+
+def rearranged(how: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
+    """Apply a NumPy function that only moves entries about, by applying it to their positions."""
+    return take(x, how(np.arange(x.size).reshape(x.shape), *args, **kwargs))

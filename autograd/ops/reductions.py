@@ -1,0 +1,194 @@
+"""Ops that combine the entries along some axes. `axis` is always a tuple by the time it is here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from autograd.op import Op, Operand, declare, shape_of
+from autograd.ops.elementwise import absolute, exp, guard
+from autograd.ops.indexing import concatenate, flip, stack
+from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
+
+Axis = tuple[int, ...]
+
+
+def kept(reduced: Any, x: Any, axis: Axis) -> Any:
+    """Put the reduced axes back with length 1, so that the result broadcasts against `x`."""
+    shape = tuple([1 if i in axis else n for i, n in enumerate(shape_of(x))])
+    return reduced if shape_of(reduced) in (shape, ()) else reshape_op(reduced, shape=shape)
+
+
+def _count(x: Any, axis: Axis) -> int:
+    return math.prod([shape_of(x)[i] for i in axis])
+
+
+def _total(x: Any, axis: Axis) -> Any:
+    return sum_op(x, axis=axis, keepdims=True)
+
+
+def _centred(x: Any, axis: Axis) -> Any:
+    return x - mean_op(x, axis=axis, keepdims=True)
+
+
+def _shifted(x: Any, axis: Axis) -> Any:
+    """Softmax does not change when its inputs all move together, and now exp cannot overflow."""
+    return x - x.max(axis=axis, keepdims=True)
+
+
+def _softmax(x: Any, axis: Axis) -> Any:
+    e = np.exp(_shifted(x, axis))
+    return e / _total(e, axis)
+
+
+def _log_softmax(x: Any, axis: Axis) -> Any:
+    x = _shifted(x, axis)
+    return x - np.log(_total(np.exp(x), axis))
+
+
+def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
+    top = x.max(axis=axis, keepdims=keepdims)
+    top = np.where(abs(top) < np.inf, top, 0)
+    return top + np.log(sum_op(np.exp(x - kept(top, x, axis)), axis=axis, keepdims=keepdims))
+
+
+def _var(x: Any, axis: Axis, keepdims: bool, ddof: float) -> Any:
+    squares = sum_op(np.square(_centred(x, axis)), axis=axis, keepdims=keepdims)
+    return squares / max(_count(x, axis) - ddof, 0)
+
+
+def _spread(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
+    return broadcast_op(kept(g, x, axis), shape=shape_of(x))
+
+
+def _share_among_ties(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
+    winners = astype(x == kept(out, x, axis), x.dtype)
+    return kept(g, x, axis) * winners / _total(winners, axis)
+
+
+def _std_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool, ddof: float) -> Any:
+    # Equal entries can differ from their rounded mean. Centring twice makes them exactly 0.
+    slope = _centred(_centred(x, axis), axis) / (_count(x, axis) - ddof)
+    return kept(g / guard(out, out == 0), x, axis) * slope
+
+
+def _prod_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
+    front = tuple(range(len(axis)))
+    moved = moveaxis(x, axis, front)
+    rows = moved.reshape(_count(x, axis), *moved.shape[len(axis) :])
+    return kept(g, x, axis) * moveaxis(_product_of_others(rows).reshape(moved.shape), front, axis)
+
+
+def _product_of_others(rows: Any) -> Any:
+    """For each row, the product of all the other rows. It never divides, so zeros are safe."""
+    n, one = len(rows), np.ones((1, *rows.shape[1:]), rows.dtype)
+    if n <= 1:
+        return one[:n]
+    rows = concatenate([rows, one]) if n % 2 else rows
+    even, odd = rows[::2], rows[1::2]
+    other_pairs = _product_of_others(even * odd)
+    return stack([other_pairs * odd, other_pairs * even], axis=1).reshape(rows.shape)[:n]
+
+
+# fmt: off
+sum_op = declare("sum", np.add.reduce, _spread, linear=True)
+mean_op = declare("mean",
+    lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / _count(x, axis),
+    lambda g, out, x, axis, keepdims: _spread(g / _count(x, axis), out, x, axis, keepdims),
+    linear=True)
+prod_op = declare("prod", np.multiply.reduce, _prod_rule)
+max_op = declare("max", np.maximum.reduce, _share_among_ties)
+min_op = declare("min", np.minimum.reduce, _share_among_ties)
+var_op = declare("var", _var,
+    lambda g, out, x, axis, keepdims, ddof:
+        kept(g, x, axis) * 2 * _centred(x, axis) / (_count(x, axis) - ddof))
+std_op = declare("std", lambda x, **params: np.sqrt(_var(x, **params)), _std_rule)
+norm_op = declare("norm", lambda x, **params: np.sqrt(sum_op(x * x, **params)),
+    lambda g, out, x, axis, keepdims: kept(g / guard(out, out == 0), x, axis) * x)
+logsumexp_op = declare("logsumexp", _logsumexp,
+    lambda g, out, x, axis, keepdims: kept(g, x, axis) * softmax_op(x, axis=axis))
+softmax_op = declare("softmax", _softmax,
+    lambda g, out, x, axis: out * (g - _total(g * out, axis)))
+log_softmax_op = declare("log_softmax", _log_softmax,
+    lambda g, out, x, axis: g - exp(out) * _total(g, axis))
+cumsum_op = declare("cumsum", lambda x, axis: np.cumsum(x, axis[0]),
+    lambda g, out, x, axis: flip(cumsum_op(flip(g, axis), axis=axis), axis),
+    linear=True)
+# fmt: on
+
+
+def _along(op: Op, x: Any, axis: Axes, **params: Any) -> Any:
+    if not isinstance(x, Operand | np.ndarray):
+        x = stack(x) if isinstance(x, list | tuple) else np.asarray(x)
+    ndim = x.ndim
+    if axis is None or (ndim == 0 and axis in (0, -1)):
+        axis = range(ndim)
+    elif type(axis) is int:
+        axis = [normalize_axis_index(axis, ndim)]
+    else:
+        axis = sorted(normalize_axis_tuple(axis, ndim))
+    return op(x, axis=tuple(axis), **params)
+
+
+def _reduction(op: Op) -> Callable[..., Any]:
+    def reduce(x: Any, axis: Axes = None, *, keepdims: bool = False) -> Any:
+        return _along(op, x, axis, keepdims=keepdims)
+
+    reduce.__name__ = reduce.__qualname__ = op.name
+    reduce.__doc__ = f"The {op.name} of the entries along `axis`, or of all of them."
+    return reduce
+
+
+sum_, mean, prod = _reduction(sum_op), _reduction(mean_op), _reduction(prod_op)
+max_, min_, logsumexp = _reduction(max_op), _reduction(min_op), _reduction(logsumexp_op)
+
+
+def var(x: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The mean squared distance from the mean."""
+    return _along(var_op, x, axis, keepdims=keepdims, ddof=ddof)
+
+
+def std(x: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+    """The square root of `var`. Its gradient at 0 is 0."""
+    return _along(std_op, x, axis, keepdims=keepdims, ddof=ddof)
+
+
+def softmax(x: Any, axis: Axes = -1) -> Any:
+    """exp(x) / Σ exp(x) along `axis`.
+
+    >>> softmax([4.0, 8.0, 3.0]).round(3)
+    array([0.018, 0.976, 0.007])
+    """
+    return _along(softmax_op, x, axis)
+
+
+def log_softmax(x: Any, axis: Axes = -1) -> Any:
+    """x − log Σ exp(x) along `axis`: exact even where the softmax would round to 0."""
+    return _along(log_softmax_op, x, axis)
+
+
+def cumsum(x: Any, axis: int | None = None) -> Any:
+    """Running totals along `axis`, or through all the entries."""
+    return _along(cumsum_op, ravel(x), 0) if axis is None else _along(cumsum_op, x, axis)
+
+
+def norm(x: Any, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
+    """`np.linalg.norm`: any vector norm, or the Frobenius norm. Its gradient at 0 is 0."""
+    of_matrix = np.size(axis) == 2 if axis is not None else len(shape_of(x)) > 1  # type: ignore[arg-type]
+    if ord is None or ord == ("fro" if of_matrix else 2):
+        return _along(norm_op, x, axis, keepdims=keepdims)
+    if of_matrix or isinstance(ord, str):
+        raise ValueError(
+            f"the matrix norm ord={ord!r} has no derivative here. "
+            "Leave ord out for the Frobenius norm, or give one axis for a vector norm"
+        )
+    if ord in (1, np.inf, -np.inf):
+        return {1: sum_, np.inf: max_, -np.inf: min_}[ord](absolute(x), axis, keepdims=keepdims)
+    if ord == 0:
+        return sum_(astype(x != 0, x.dtype), axis, keepdims=keepdims)
+    total = sum_(absolute(x) ** ord, axis, keepdims=keepdims)
+    return guard(total, total == 0) ** (1 / ord) * (total != 0)

@@ -1,0 +1,85 @@
+"""Ops that rearrange entries. They are linear, so each rule is the rearrangement undone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from autograd.op import declare, shape_of
+from autograd.ops import logic
+
+Axes = int | Sequence[int] | None
+
+# fmt: off
+reshape_op = declare("reshape", lambda x, shape: np.asarray(x).reshape(shape),
+    lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)), linear=True)
+transpose_op = declare("transpose", lambda x, axes: np.asarray(x).transpose(axes),
+    lambda g, out, x, axes: transpose_op(g, axes=tuple(map(axes.index, range(len(axes))))),
+    linear=True)
+
+# These rules have nothing to do: the backward pass gives every contribution its input's shape,
+# dtype and kind (Value or Tensor).
+broadcast_op = declare("broadcast_to", lambda x, shape: np.broadcast_to(x, shape),
+    lambda g, out, x, shape: g, linear=True)
+astype_op = declare("astype", lambda x, dtype: np.asarray(x, dtype),
+    lambda g, out, x, dtype: g, linear=True)
+as_value = declare("as_value", float, lambda g, out, x: g, linear=True)
+# fmt: on
+
+
+def outline(x: Any) -> np.ndarray:
+    """An array with the shape of `x` and no memory, on which NumPy can work out a new shape."""
+    return np.broadcast_to(False, shape_of(x))
+
+
+def reshape(x: Any, shape: int | Sequence[int]) -> Any:
+    return reshape_op(x, shape=tuple(shape) if isinstance(shape, list | np.ndarray) else shape)
+
+
+def ravel(x: Any) -> Any:
+    return reshape(x, (-1,))
+
+
+def squeeze(x: Any, axis: Any = None) -> Any:
+    return reshape(x, outline(x).squeeze(axis).shape)
+
+
+def expand_dims(x: Any, axis: Any) -> Any:
+    return reshape(x, np.expand_dims(outline(x), axis).shape)
+
+
+def at_least(ndim: int, x: Any) -> Any:
+    missing = ndim - len(shape_of(x))
+    return reshape(x, (1,) * missing + shape_of(x)) if missing > 0 else x
+
+
+def transpose(x: Any, axes: Axes = None) -> Any:
+    ndim = len(shape_of(x))
+    order = range(ndim)[::-1] if axes is None else normalize_axis_tuple(axes, ndim)
+    return transpose_op(x, axes=tuple(order))
+
+
+def swapaxes(x: Any, axis1: int, axis2: int) -> Any:
+    order = list(range(len(shape_of(x))))
+    i, j = normalize_axis_index(axis1, len(order)), normalize_axis_index(axis2, len(order))
+    order[i], order[j] = j, i
+    return transpose_op(x, axes=tuple(order))
+
+
+def moveaxis(x: Any, source: Any, destination: Any) -> Any:
+    numbered = np.broadcast_to(False, range(len(shape_of(x))))  # each axis's length is its number
+    return transpose_op(x, axes=np.moveaxis(numbered, source, destination).shape)
+
+
+def broadcast_to(x: Any, shape: Any) -> Any:
+    return broadcast_op(x, shape=np.broadcast_shapes(shape))
+
+
+def astype(x: Any, dtype: Any) -> Any:
+    dtype = np.dtype(dtype)
+    if dtype.kind not in "fiub":
+        raise TypeError(f"cannot convert to {dtype}: only real numbers have gradients here")
+    return (astype_op if dtype.kind == "f" else logic.convert)(x, dtype=dtype)

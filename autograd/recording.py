@@ -1,0 +1,176 @@
+"""Applying an op to nodes: compute the result, and record it as a new node."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+import autograd
+from autograd.modes import mode, unusual
+from autograd.node import Node
+from autograd.op import Op, Params, quietly, shape_of
+from autograd.ops import elementwise, indexing, linalg, shapes
+from autograd.tensor import Tensor, as_floats, holds_nodes, stack_nested
+from autograd.value import RECORDERS, Value, WideValue
+
+_blank = object.__new__
+
+
+def leaf(data: Any) -> Any:
+    """A Value for a Python number, and a Tensor for anything else."""
+    return Value(data) if isinstance(data, int | float) else Tensor(data)
+
+
+def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
+    for x in inputs:
+        if type(x) is Tensor:
+            break
+        if not isinstance(x, (Value, float, int, np.number, np.bool_)):
+            break
+    else:
+        if op.elementwise:
+            return apply_to_values(op, inputs)
+    node = record_tensor(op, inputs, params)
+    if op is shapes.as_value:
+        node = record_value(op, node._data.item(), node.inputs, node.operands)
+    return in_mode(node) if unusual or op.discrete else node
+
+
+def in_mode(node: Any) -> Any:
+    """What the caller gets for a new node: itself, its plain data, or a leaf under `no_grad`."""
+    if mode.tracer:
+        return mode.tracer.record(node)
+    if node.op.discrete:
+        return node._data[()] if type(node) is Tensor else node._data
+    if mode.debugging:
+        autograd.nans.check_forward(node)
+    return node if mode.recording else leaf(node._data)
+
+
+def apply_to_values(op: Op, inputs: tuple[Any, ...]) -> Any:
+    # Only `and`, `or` and the like need their truth values left as they are.
+    inputs = tuple([_number(x, op.discrete) for x in inputs])
+    if op in RECORDERS and WideValue not in map(type, inputs):
+        return RECORDERS[op](*inputs)
+    operands = tuple([x._data if isinstance(x, Value) else x for x in inputs])
+    data = op.on_floats(*operands)
+    if op.discrete and not unusual:
+        return data
+    node = record_value(op, data, inputs, operands)
+    return in_mode(node) if unusual else node
+
+
+def _number(x: Any, keep_truth: bool) -> Any:
+    if isinstance(x, Value):
+        return x
+    return bool(x) if keep_truth and isinstance(x, bool | np.bool_) else float(x)
+
+
+def record_value(op: Op, data: Any, inputs: tuple[Any, ...], operands: tuple[Any, ...]) -> Any:
+    """Record a scalar op that has no recorder of its own."""
+    node = _blank(WideValue)
+    node.op, node.inputs, node.operands = op, inputs, operands  # type: ignore[misc]
+    node._data, node._grad, node._uses, node.label = data, 0.0, 0, None
+    return node
+
+
+@quietly
+def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
+    operands = []
+    changeable = []  # arrays that the user can still write to
+    all_floats = True
+    for i, x in enumerate(inputs):
+        if isinstance(x, Node):
+            data = x._data
+            if type(x) is not Tensor:
+                operands.append(data)
+                continue
+            mutable = x.op is None
+        elif type(x) is float or type(x) is int:
+            operands.append(x)
+            continue
+        elif type(x) is np.ndarray and x.dtype.kind in "fiub":
+            data, mutable = x, True
+        else:
+            return record_tensor(op, _tidied(inputs), params)
+        if mutable and op.linear:
+            changeable.append(data)
+        elif mutable:
+            data = _snapshot(data)
+            if not isinstance(x, Node):
+                inputs = (*inputs[:i], data, *inputs[i + 1 :])
+        all_floats = all_floats and data.dtype.kind == "f"
+        operands.append(data)
+    if not all_floats:
+        operands = _promoted(op, operands)
+    try:
+        result = np.asarray(op.value(*operands, **params))
+    except ValueError as error:
+        raise _shape_error(op, inputs, error) from None
+    for data in changeable:
+        if result is data or (result.base is not None and np.may_share_memory(result, data)):
+            result = result.copy(order="K")
+            break
+    node = _blank(Tensor)
+    node._fill(op, result, inputs, tuple(operands), params)
+    return node
+
+
+def _tidied(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Inputs as nodes, arrays and Python numbers. Bare numbers adopt the others' precision."""
+    floats = {x.dtype for x in inputs if isinstance(x, Tensor) and x.dtype.kind == "f"}
+    tidy: list[Any] = []
+    for x in inputs:
+        if isinstance(x, bool | np.bool_):
+            x = np.array(x)
+        elif isinstance(x, np.integer | np.floating):
+            x = x.item() if floats or isinstance(x, float) else np.array(x)
+        elif holds_nodes(x):
+            x = x if isinstance(x, Node) else stack_nested(x)
+        elif isinstance(x, list | tuple):
+            x = as_floats(x, np.result_type(*floats, 0.0))
+        elif type(x) not in (int, float) and not (type(x) is np.ndarray and x.dtype.kind in "fiub"):
+            x = as_floats(x)
+        tidy.append(x)
+    return tuple(tidy)
+
+
+def _promoted(op: Op, operands: list[Any]) -> list[Any]:
+    """Integers take the floats' precision, where NumPy would widen float32 to float64."""
+    floats = {x.dtype for x in operands if type(x) is np.ndarray and x.dtype.kind == "f"}
+    if not floats or op.discrete or op in (indexing.index, indexing.scatter):
+        if op is elementwise.where and not mode.tracer:
+            return [operands[0], *[x * 1.0 for x in operands[1:]]]
+        return operands
+    dtype = np.result_type(*floats)
+    return [
+        x.astype(dtype) if type(x) is np.ndarray and x.dtype.kind in "iu" else x for x in operands
+    ]
+
+
+_snapshots: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
+
+
+def _snapshot(array: np.ndarray) -> np.ndarray:
+    """A private copy. A large array that is used again unchanged shares the copy it has."""
+    if array.size < 2048:
+        return array.copy(order="K")
+    known = _snapshots.get(id(array))
+    if known is None or known.dtype != array.dtype or not np.array_equal(known, array):
+        known = _snapshots[id(array)] = array.copy(order="K")
+    return known
+
+
+def _shape_error(op: Op, inputs: tuple[Any, ...], error: ValueError) -> Exception:
+    names = [f"{getattr(x, 'label', None) or 'shape'} {shape_of(x)}" for x in inputs[:3]]
+    if op is linalg.matmul:
+        why = "the left one's last axis must be as long as the right one's rows"
+        repair = "Transpose or reshape one of them, or use * to multiply entry by entry"
+    elif op.elementwise and "broadcast" in str(error):
+        why = "counting from the right, each pair of axes must be equal or have a 1"
+        repair = "Reshape one of them, for instance with x[:, None]"
+    else:
+        return error
+    return ValueError(f"cannot {op.name} {' and '.join(names)}: {why}. {repair}")

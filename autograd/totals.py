@@ -1,0 +1,70 @@
+"""Adding up the contributions to each node's gradient, and undoing broadcasting on the way."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.node import Node
+from autograd.op import shape_of
+from autograd.ops import indexing, reductions, shapes
+from autograd.tensor import Tensor
+
+
+class Part(NamedTuple):
+    """A contribution to `x[key]` alone. Keeping it so makes a loop over `x[i]` cost O(n)."""
+
+    key: Any
+    numbers: Any
+
+
+class Totals:
+    """A running sum for each node."""
+
+    def __init__(self) -> None:
+        self.sums: dict[Node, Any] = {}
+        self.parts: dict[Node, list[Part]] = {}
+
+    def add(self, node: Node, contribution: Any) -> None:
+        if type(contribution) is Part:
+            self.parts.setdefault(node, []).append(contribution)
+            return
+        contribution = conform(contribution, node)
+        so_far = self.sums.get(node)
+        self.sums[node] = contribution if so_far is None else so_far + contribution
+
+    def pop(self, node: Node) -> Any:
+        """The node's total, or None if nothing was added."""
+        if self.parts and node in self.parts:
+            self.add(node, indexing.place(self.parts.pop(node), node.shape))
+        return self.sums.pop(node, None)
+
+
+def conform(x: Any, node: Node) -> Any:
+    """Give a gradient or a tangent its node's shape, dtype and kind."""
+    if type(node) is not Tensor:
+        if type(x) is float or (isinstance(x, Node) and type(x) is not Tensor):
+            return x
+        return shapes.as_value(unbroadcast(x, ()) if shape_of(x) else x)
+    if type(x) is not np.ndarray and type(x) is not Tensor:
+        x = shapes.astype_op(x, dtype=node.dtype)
+    if x.shape != node.shape:
+        x = unbroadcast(x, node.shape)
+    return x if x.dtype == node.dtype else shapes.astype_op(x, dtype=node.dtype)
+
+
+def unbroadcast(x: Any, shape: tuple[int, ...]) -> Any:
+    """An entry that broadcasting used several times gets the sum over its uses."""
+    extra = len(x.shape) - len(shape)
+    if extra > 0:
+        x = reductions.sum_op(x, axis=tuple(range(extra)), keepdims=False)
+    if x.shape != shape:
+        stretched = [i for i in range(-len(x.shape), 0) if shape[i] == 1 != x.shape[i]]
+        if stretched:
+            x = reductions.sum_(x, stretched, keepdims=True)
+    return x if x.shape == shape else shapes.broadcast_op(x, shape=shape)
+
+
+def zeros_like(node: Node) -> Any:
+    return np.zeros(node.shape, node.dtype) if type(node) is Tensor else 0.0

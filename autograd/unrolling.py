@@ -1,0 +1,149 @@
+"""Rewriting a graph of Tensors as a graph of scalar Values, to see it neuron by neuron."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.graph import forward_order
+from autograd.modes import switched
+from autograd.node import Node
+from autograd.op import Op, Params
+from autograd.ops import elementwise, linalg, reductions, shapes
+from autograd.primitives import Primitive
+from autograd.recording import apply_to_values
+from autograd.tensor import Tensor
+from autograd.value import Value
+
+MOST_VALUES = 2_000_000
+
+
+def unroll(tensor: Node) -> Any:
+    """The same computation on new Values: one for a scalar, else an object array of them.
+
+    Each entry of a leaf Tensor labelled W becomes a leaf labelled like `W[0,1]`.
+
+    >>> y = unroll((Tensor([1, 2], label="w") * [3, 4]).sum())
+    >>> y.data, y.inputs[1].inputs[0].label
+    (11.0, 'w[1]')
+    """
+    return unroll_all(tensor)[tensor][()]
+
+
+def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node, np.ndarray]:
+    """The Values that stand for each node under `root`. `names` labels nodes that have no label."""
+    order: list[Any] = forward_order(root)
+    work = sum(x.size * (x.operands[0].shape[-1] if x.op is linalg.matmul else 1) for x in order)
+    if work > MOST_VALUES:
+        raise ValueError(
+            f"unrolling this graph takes about {work:,} Values, and the limit is {MOST_VALUES:,}. "
+            "Unroll a smaller network, or one example at a time"
+        )
+    # A leaf may have changed since. The Values take the numbers that the graph was built on.
+    seen = {
+        x: data
+        for node in order
+        if node.op is not None and not node.op.linear
+        for x, data in zip(node.inputs, node.operands)
+        if isinstance(x, Node)
+    }
+    values: dict[Node, np.ndarray] = {}
+    with switched(recording=True), np.errstate(all="ignore"):
+        for node in order:
+            if node.op is None:
+                result = np.array(seen.get(node, node._data), dtype=object)
+            elif type(node) is not Tensor and all(np.ndim(x) == 0 for x in node.operands):
+                inputs = [values[x][()] if isinstance(x, Node) else x for x in node.inputs]
+                same = node.op is shapes.as_value
+                result = np.array(inputs[0] if same else node.op(*inputs), dtype=object)
+            else:
+                inputs = [
+                    values[x] if isinstance(x, Node) else np.array(x, dtype=object)
+                    for x in node.inputs
+                ]
+                result = np.array(_on_values(node.op, inputs, node.params), dtype=object)
+            name = node.label or (names or {}).get(node)
+            for entry, value in np.ndenumerate(result):
+                result[entry] = value = value if isinstance(value, Value) else Value(value)
+                if name and value.label is None:
+                    value.label = f"{name}[{','.join(map(str, entry))}]" if entry else name
+            values[node] = result
+    return values
+
+
+def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
+    """Most ops' NumPy functions work as they are on arrays of Values. The rest are here."""
+    if op.elementwise:
+        return np.frompyfunc(op, len(inputs), 1)(*inputs)
+    if isinstance(op, Primitive):
+        raise TypeError(f"cannot unroll {op.name}: declare it with elementwise=True if it is so")
+    if op is shapes.astype_op or op is shapes.as_value:
+        return inputs[0]
+    if op is linalg.solve_op:
+        return np.vectorize(_solve, signature="(n,n),(n,k)->(n,k)", otypes=[object])(*inputs)
+    if op is linalg.einsum_op:
+        return np.einsum("{},{}->{}".format(*params["terms"]), *inputs)
+    if op.name in _OF_A_ROW:
+        x, axis = inputs[0], params["axis"]
+        rows = np.moveaxis(x, axis, range(-len(axis), 0))
+        rows = rows.reshape(*rows.shape[: x.ndim - len(axis)], -1)
+        result = np.empty(rows.shape[:-1], dtype=object)
+        for entry in np.ndindex(result.shape):
+            result[entry] = _OF_A_ROW[op.name](rows[entry], params.get("ddof", 0))
+        return np.expand_dims(result, axis) if params["keepdims"] else result
+    if op is reductions.softmax_op or op is reductions.log_softmax_op:
+        x, axis = inputs[0], params["axis"]
+        x = x - np.vectorize(Value.item, otypes=[float])(x).max(axis, keepdims=True)
+        e = np.exp(x)
+        total = np.sum(e, axis, keepdims=True)
+        return e / total if op is reductions.softmax_op else x - np.log(total)
+    return op.value(*inputs, **params)
+
+
+class _Extreme(Op):
+    """The max or min of any number of Values. Those that tie share the gradient equally."""
+
+    __slots__ = ()
+
+    def differentiable(self, i: int) -> bool:
+        return True
+
+    def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
+        return g * (inputs[i] == out) / max(sum(x == out for x in inputs), 1)
+
+
+_MAX = _Extreme("max", lambda *xs: np.max(xs), elementwise=True)
+_MIN = _Extreme("min", lambda *xs: np.min(xs), elementwise=True)
+
+
+def _root(square: Value) -> Value:
+    """A square root with slope 0 at 0, as `norm` and `std` have."""
+    return square.sqrt() if square != 0 else elementwise.where(True, 0.0, square)
+
+
+def _logsumexp(row: np.ndarray) -> Value:
+    top = max(x.item() for x in row)
+    return top + np.exp(row - top).sum().log()
+
+
+_OF_A_ROW: dict[str, Any] = {
+    "max": lambda row, ddof: apply_to_values(_MAX, tuple(row)),
+    "min": lambda row, ddof: apply_to_values(_MIN, tuple(row)),
+    "norm": lambda row, ddof: _root((row * row).sum()),
+    "std": lambda row, ddof: _root(reductions.var_op.value(row, (0,), False, ddof)),
+    "logsumexp": lambda row, ddof: _logsumexp(row),
+}
+
+
+def _solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Gauss-Jordan elimination with partial pivoting."""
+    n, rows = len(a), np.concatenate([a, b], axis=1)
+    for i in range(n):
+        pivot = i + int(np.argmax([abs(getattr(x, "data", x)) for x in rows[i:, i]]))
+        rows[[i, pivot]] = rows[[pivot, i]]
+        rows[i] = rows[i] / rows[i, i : i + 1]
+        others = np.arange(n) != i
+        rows[others] = rows[others] - rows[others, i : i + 1] * rows[i]
+    return rows[:, n:]

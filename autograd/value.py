@@ -1,0 +1,231 @@
+"""`Value`: a node that holds one float, and reverse mode on a graph of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Real
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+import autograd
+from autograd.errors import GradientError
+from autograd.modes import mode, unusual
+from autograd.node import Node, in_place
+from autograd.op import REFUSED, Op
+from autograd.ops import elementwise as each
+
+_blank = object.__new__
+
+
+class Value(Node):
+    """A number that remembers how it was computed.
+
+    >>> a, b = Value(3), Value(2)
+    >>> e = (a + b) * (b + 1)
+    >>> e.backward()
+    >>> e.data, a.grad, b.grad
+    (15.0, 3.0, 8.0)
+    """
+
+    # Graphs have millions of these, so the inputs are two fields and not a tuple. `_x` and `_y`
+    # are nodes, or None for a constant; `_x_data` and `_y_data` are the numbers that the op saw.
+    __slots__ = ("_uses", "_x", "_x_data", "_y", "_y_data")
+    _x: Any
+    _y: Any
+    _x_data: Any
+    _y_data: Any
+    _uses: int
+
+    shape = ()
+    params = MappingProxyType({})
+
+    def __init__(self, data: Any, label: str | None = None) -> None:
+        self._data = data if type(data) is float else self._fitted(data)
+        self._grad = 0.0
+        self.op = None
+        self.label = label
+        if unusual and mode.tracer:
+            mode.tracer.adopt(self)
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]
+        if self.op is None:
+            return ()
+        x = self._x_data if self._x is None else self._x
+        if self._y_data is None:
+            return (x,)
+        return x, self._y_data if self._y is None else self._y
+
+    @property
+    def operands(self) -> tuple[Any, ...]:  # type: ignore[override]
+        if self.op is None:
+            return ()
+        return (self._x_data,) if self._y_data is None else (self._x_data, self._y_data)
+
+    @property
+    def dtype(self) -> np.dtype:  # type: ignore[override]
+        return np.dtype(type(self._data))
+
+    def backward(self, seed: Any = None) -> None:
+        if unusual or self.op is None or seed is not None or not _backward(self):
+            super().backward(seed)
+
+    def _fitted(self, numbers: Any) -> float:
+        if isinstance(numbers, (int, float, Real, np.bool_)):
+            return float(numbers)
+        if isinstance(numbers, Node):
+            raise GradientError(
+                "a Value holds a plain number, and taking one from a node would drop its "
+                "gradient. Use the node as it is, or its .data"
+            )
+        if isinstance(numbers, np.ndarray) and numbers.ndim == 0:
+            return self._fitted(numbers.item())
+        several = isinstance(numbers, np.ndarray | list | tuple)
+        repair = "Use Tensor for several" if several else "Convert it to a float first"
+        raise TypeError(f"a Value holds one real number, not a {type(numbers).__name__}. {repair}")
+
+    def __repr__(self) -> str:
+        label = "" if self.label is None else f", label={self.label!r}"
+        return f"Value(data={self._numbers():.6g}, grad={self._grad:.6g}{label})"
+
+
+class WideValue(Value):
+    """A Value whose inputs do not fit in two fields: it has three or more, or one is a Tensor."""
+
+    __slots__ = ("inputs", "operands")
+
+
+def _backward(root: Value) -> bool:
+    """Reverse mode on plain Values. It returns False, with no leaf changed, on any other graph.
+
+    A node may pass its gradient on only when it is final, which is when every node that uses it
+    has made its contribution. So first count each node's uses, then count them off.
+    """
+    found = [root]
+    try:
+        for node in found:
+            if type(node) is not Value:
+                _forget_uses(found)
+                return False
+            x = node._x
+            if x is not None and x.op is not None:
+                if not x._uses:
+                    x._grad = 0.0
+                    found.append(x)
+                x._uses += 1
+            y = node._y
+            if y is not None and y.op is not None:
+                if not y._uses:
+                    y._grad = 0.0
+                    found.append(y)
+                y._uses += 1
+
+        root._grad = 1.0
+        final: list[Any] = [root]
+        for node in final:
+            x, y, g, rules = node._x, node._y, node._grad, node.op.rules  # type: ignore[union-attr]
+            if x is not None:
+                try:
+                    if node._y_data is None:
+                        x._grad += rules[0](g, node._data, node._x_data)  # type: ignore[misc]
+                    else:
+                        x._grad += rules[0](g, node._data, node._x_data, node._y_data)  # type: ignore[misc]
+                except ArithmeticError:
+                    x._grad += _pull_as_numpy(node, 0)
+                if x.op is not None:
+                    x._uses -= 1
+                    if not x._uses:
+                        final.append(x)
+            if y is not None:
+                try:
+                    y._grad += rules[1](g, node._data, node._x_data, node._y_data)  # type: ignore[misc]
+                except ArithmeticError:
+                    y._grad += _pull_as_numpy(node, 1)
+                if y.op is not None:
+                    y._uses -= 1
+                    if not y._uses:
+                        final.append(y)
+    except BaseException:  # Ctrl-C must not leave counts behind for the next pass
+        _forget_uses(found)
+        raise
+    return True
+
+
+def _pull_as_numpy(node: Any, i: int) -> float:
+    return float(node.op.pull(i, node._grad, node._data, node.operands, {}))
+
+
+def _forget_uses(nodes: list[Value]) -> None:
+    for node in nodes:
+        node._uses = 0
+
+
+def recorder(op: Op) -> Callable[..., Any]:
+    """The method that applies `op` to one or two Values or numbers and records the result."""
+    compute: Any = op.scalar
+    unary = len(op.rules) == 1
+
+    def record(x: Any, y: Any = None) -> Any:
+        node = _blank(Value)
+        if type(x) is Value:
+            node._x = x
+            a = x._data
+        elif type(x) is float or type(x) is int:
+            node._x = None
+            a = float(x)
+        else:
+            return op(x) if unary else op(x, y)
+        if type(y) is Value:
+            node._y = y
+            b = y._data
+        elif type(y) is float or unary:
+            node._y = None
+            b = y
+        elif type(y) is int:
+            node._y = None
+            b = float(y)
+        else:
+            return op(x, y)
+        try:
+            node._data = compute(a) if unary else compute(a, b)
+        except REFUSED:
+            node._data = op.on_floats(a) if unary else op.on_floats(a, b)
+        node.op = op
+        node._x_data = a
+        node._y_data = b
+        node._grad = 0.0
+        node._uses = 0
+        node.label = None
+        return autograd.recording.in_mode(node) if unusual else node
+
+    return record
+
+
+def _reflected(record: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, other: record(other, self)
+
+
+RECORDERS = {
+    op: recorder(op)
+    for op in vars(each).values()
+    if isinstance(op, Op) and op.scalar and len(op.rules) <= 2 and None not in op.rules
+}
+_OPERATORS = {
+    "add": "add",
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "truediv",
+    "power": "pow",
+}
+
+# Value's own methods go straight to their recorders, past the dispatch that Tensors need.
+for _op, _record in RECORDERS.items():
+    if _op.name in _OPERATORS:
+        setattr(Value, f"__{_OPERATORS[_op.name]}__", _record)
+        setattr(Value, f"__r{_OPERATORS[_op.name]}__", _reflected(_record))
+        setattr(Value, f"__i{_OPERATORS[_op.name]}__", in_place(_record))
+    elif hasattr(Value, _op.name):
+        setattr(Value, _op.name, _record)
+Value.__neg__ = RECORDERS[each.negative]  # type: ignore[method-assign]
