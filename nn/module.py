@@ -1,0 +1,160 @@
+"""`Module`: a function with parameters. Every layer and model is one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from autograd import Node, Noise, Tensor, no_grad
+from autograd.tensor import holds_nodes
+from nn.tables import as_node, numbers
+
+
+class Module:
+    """Subclass it, keep Values, Tensors or modules in attributes, and write `forward`.
+
+    Every leaf node found in an attribute, or in a list, tuple or dict there, is a parameter. Keep
+    numbers that should not be trained in NumPy arrays.
+
+    >>> from autograd import Value
+    >>> class Line(Module):
+    ...     def __init__(self):
+    ...         self.slope, self.intercept = Value(2), Value(1)
+    ...     def forward(self, x):
+    ...         return self.slope * x + self.intercept
+    >>> Line().predict([0, 1, 2])
+    array([1., 3., 5.])
+    >>> [path for path, _ in Line().named_parameters()]
+    ['slope', 'intercept']
+    """
+
+    training = True
+    feature_names: list[str] | None = None
+    """The columns of the DataFrame that it was fitted to. Later DataFrames are read by name."""
+
+    def forward(self, *inputs: Any, **options: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs a method forward(self, x)")
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        """Run `forward`. If the first input is plain data, it arrives there as a Tensor."""
+        if inputs and not isinstance(inputs[0], Node) and _is_plain_data(inputs[0]):
+            x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
+            inputs = (Tensor(x) if x.ndim else as_node(x), *inputs[1:])
+        return self.forward(*inputs, **options)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
+        with in_mode(self, training=False), no_grad():
+            output = as_node(self(X), "the model's output")
+        return np.array(output.data)
+
+    def named_parameters(self) -> list[tuple[str, Any]]:
+        """Each parameter once, with its path, such as `("layers.0.weight", W)`."""
+        return named(self, Node)
+
+    def parameters(self) -> list[Any]:
+        return [node for _, node in self.named_parameters()]
+
+    def named_modules(self) -> list[tuple[str, Module]]:
+        """This module, whose path is "", and each one inside it."""
+        return [("", self), *named(self, Module)]
+
+    def zero_grad(self) -> None:
+        for node in self.parameters():
+            node.grad = 0
+
+    def train(self, training: bool = True) -> Self:
+        """Switch on what only training needs, such as dropout."""
+        for _, module in self.named_modules():
+            module.training = training
+        return self
+
+    def eval(self) -> Self:
+        return self.train(False)
+
+    def expected_columns(self) -> list[str] | None:
+        """The columns to take from a DataFrame, in order, if they are known."""
+        return self.feature_names
+
+    def summary(self, X: Any = None) -> str:
+        """A table of layers, shapes and parameter counts; with `X`, of output shapes too."""
+        from nn.summaries import summary
+
+        return summary(self, X)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class Member(NamedTuple):
+    """Something that a module holds, and where: it is `holder[key]`."""
+
+    path: str
+    value: Any
+    holder: Any
+    key: Any
+    first_path: str
+    """Differs from `path` when the same object was met before, as with tied weights."""
+
+
+def members(module: Module) -> Iterator[Member]:
+    """The modules, leaf nodes, noise sources and arrays in `module`, in order of definition."""
+    first_paths = {id(module): ""}
+
+    def inside(holder: Any, prefix: str) -> Iterator[Member]:
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
+                continue
+            path = f"{prefix}{key}"
+            new = id(value) not in first_paths
+            first_path = first_paths.setdefault(id(value), path)
+            if isinstance(value, list | tuple | dict) or (
+                isinstance(value, np.ndarray) and value.dtype == object
+            ):
+                if new:
+                    yield from inside(value, f"{path}.")
+                continue
+            yield Member(path, value, holder, key, first_path)
+            if new and isinstance(value, Module):
+                yield from inside(vars(value), f"{path}.")
+
+    return inside(vars(module), "")
+
+
+_WALKED = (Node, Module, Noise, np.ndarray, list, tuple, dict)
+
+
+def named(module: Module, kind: Any) -> list[tuple[str, Any]]:
+    """Each member of one kind, once, with its path."""
+    return [
+        (m.path, m.value)
+        for m in members(module)
+        if isinstance(m.value, kind) and m.path == m.first_path
+    ]
+
+
+def precision(module: Module) -> np.dtype:
+    """The dtype in which to hand a module its input: the widest that it holds."""
+    held = {x.dtype for _, x in named(module, (Tensor, np.ndarray)) if x.dtype.kind == "f"}
+    return max(held, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+
+
+@contextmanager
+def in_mode(model: Module, training: bool) -> Iterator[None]:
+    """Set every module's `training` flag, and afterwards put each back as it was."""
+    before = [(module, module.training) for _, module in model.named_modules()]
+    for module, _ in before:
+        module.training = training
+    try:
+        yield
+    finally:
+        for module, flag in before:
+            module.training = flag
+
+
+def _is_plain_data(x: Any) -> bool:
+    array_like = isinstance(x, list | tuple | range | int | float) or hasattr(x, "__array__")
+    return (array_like or hasattr(x, "toarray")) and not holds_nodes(x)

@@ -1,0 +1,50 @@
+"""Many leaves seen as one flat array, so that an update is a few NumPy calls for all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from operator import is_
+from typing import Any
+
+import numpy as np
+
+from autograd import Tensor
+
+
+class Pack:
+    """Leaves of one kind and dtype, end to end.
+
+    >>> a, b = Tensor([1, 2]), Tensor([[3]])
+    >>> pack = Pack([a, b])
+    >>> pack.write(pack.read() * 10)
+    >>> a.data, b.data
+    (array([10., 20.]), array([[30.]]))
+    """
+
+    def __init__(self, leaves: Sequence[Any]) -> None:
+        self.leaves = leaves
+        ends = accumulate([leaf.size for leaf in leaves], initial=0)
+        self.spans = [slice(*span) for span in pairwise(ends)]
+        self.tensors = isinstance(leaves[0], Tensor)
+        self.flat = np.empty(0)
+        self.views: list[np.ndarray] = []
+
+    def join(self, pieces: Sequence[Any]) -> np.ndarray:
+        """One array or number for each leaf, end to end."""
+        return np.concatenate(pieces, axis=None) if self.tensors else np.array(pieces, float)
+
+    def read(self) -> np.ndarray:
+        held = [leaf._data for leaf in self.leaves]
+        return self.flat if self.views and all(map(is_, held, self.views)) else self.join(held)
+
+    def write(self, flat: np.ndarray) -> None:
+        """Give each leaf its part of `flat`: for a Tensor a view, where `.data =` would copy."""
+        if self.tensors:
+            self.flat = flat
+            self.views = [flat[s].reshape(leaf.shape) for leaf, s in zip(self.leaves, self.spans)]
+        for leaf, part in zip(self.leaves, self.views or flat.tolist()):
+            leaf._data = part
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pack, (self.leaves,)  # a copy of a view is no longer a view
