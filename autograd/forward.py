@@ -17,7 +17,7 @@ from autograd.node import Node
 from autograd.op import quietly, shape_of
 from autograd.ops import elementwise, indexing
 from autograd.recording import leaf
-from autograd.reverse import Sweep, inputs_as_seen
+from autograd.reverse import Sweep, as_seen
 from autograd.totals import conform, zeros_like
 
 
@@ -50,7 +50,7 @@ def tangents(
 def push(node: Any, i: int, tangent: Any, as_nodes: bool = False) -> Any:
     """What the tangent of input `i` contributes to the tangent of `node`."""
     op = node.op
-    out, inputs = (node, inputs_as_seen(node)) if as_nodes else (node._data, node.operands)
+    out, inputs = as_seen(node) if as_nodes else (node._data, node.operands)
     if op.elementwise or not (node.shape or any(map(shape_of, inputs)) or op.linear):
         result = op.pull(i, tangent, out, inputs, node.params)  # a diagonal is its own transpose
     elif isinstance(op, indexing.Assembly):

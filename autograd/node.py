@@ -21,10 +21,14 @@ def in_place(operator: Callable[..., Any]) -> Callable[..., Any]:
 
     def method(self: Node, other: Any) -> Any:
         result = operator(self, other)
-        if unusual and not mode.recording and self.op is None and result.shape == self.shape:
+        if not unusual:
+            return result
+        changes_leaf = not mode.recording and self.op is None and result.shape == self.shape
+        if mode.tracer:
+            mode.tracer.in_place(self, result, changes_leaf)
+        if changes_leaf:
             self.data = result.data
-            return self
-        return result
+        return self if changes_leaf else result
 
     return method
 
@@ -148,7 +152,9 @@ class Node(Operators):
     __floor__, __ceil__ = Operators.floor, Operators.ceil
     __iadd__, __isub__ = in_place(Operators.__add__), in_place(Operators.__sub__)
     __imul__, __itruediv__ = in_place(Operators.__mul__), in_place(Operators.__truediv__)
-    __ipow__ = in_place(Operators.__pow__)
+    __ipow__, __imatmul__ = in_place(Operators.__pow__), in_place(Operators.__matmul__)
+    __ifloordiv__, __imod__ = in_place(Operators.__floordiv__), in_place(Operators.__mod__)
+    __iand__, __ior__ = in_place(Operators.__and__), in_place(Operators.__or__)
 
     def __format__(self, spec: str) -> str:
         if not spec:

@@ -52,13 +52,11 @@ def in_mode(node: Any) -> Any:
 def apply_to_values(op: Op, inputs: tuple[Any, ...]) -> Any:
     # Only `and`, `or` and the like need their truth values left as they are.
     inputs = tuple([_number(x, op.discrete) for x in inputs])
-    if op in RECORDERS and WideValue not in map(type, inputs):
-        return RECORDERS[op](*inputs)
     operands = tuple([x._data if isinstance(x, Value) else x for x in inputs])
     data = op.on_floats(*operands)
     if op.discrete and not unusual:
         return data
-    node = record_value(op, data, inputs, operands)
+    node = record_value(op, data if op.discrete else float(data), inputs, operands)
     return in_mode(node) if unusual else node
 
 
@@ -69,10 +67,23 @@ def _number(x: Any, keep_truth: bool) -> Any:
 
 
 def record_value(op: Op, data: Any, inputs: tuple[Any, ...], operands: tuple[Any, ...]) -> Any:
-    """Record a scalar op that has no recorder of its own."""
-    node = _blank(WideValue)
-    node.op, node.inputs, node.operands = op, inputs, operands  # type: ignore[misc]
+    node: Any = _blank(Value if op in RECORDERS else WideValue)
+    if op in RECORDERS:
+        node._x, node._y = [x if isinstance(x, Value) else None for x in (*inputs, None)[:2]]
+        node._x_data, node._y_data = (*operands, None)[:2]
+    else:
+        node.inputs, node.operands = inputs, operands
+    node.op = op
     node._data, node._grad, node._uses, node.label = data, 0.0, 0, None
+    return node
+
+
+def alias(op: Op, x: Node, data: Any) -> Any:
+    """A node that holds `data` and has `x` as its one input, whatever the mode."""
+    if type(x) is not Tensor:
+        return record_value(op, data, (x,), (data,))
+    node = _blank(Tensor)
+    node._fill(op, data, (x,), (data,), {})
     return node
 
 

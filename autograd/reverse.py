@@ -19,7 +19,7 @@ from autograd.modes import mode, switched
 from autograd.node import Node
 from autograd.op import quietly, shape_of
 from autograd.ops import elementwise, indexing
-from autograd.recording import record_value
+from autograd.recording import alias
 from autograd.tensor import Tensor, as_floats
 from autograd.totals import Part, Totals, conform, zeros_like
 
@@ -81,7 +81,7 @@ class Sweep:
                 gradients[node] = g
             if not edges:
                 continue
-            out, inputs = (node, inputs_as_seen(node)) if as_nodes else (node._data, node.operands)
+            out, inputs = as_seen(node) if as_nodes else (node._data, node.operands)
             for i, x in edges:
                 if liveness:
                     contribution = liveness.pull(pull, node, i, x, g, out, inputs)
@@ -101,25 +101,19 @@ def pull(node: Any, i: int, g: Any, out: Any, inputs: Sequence[Any]) -> Any:
     return node.op.pull(i, g, out, inputs, node.params)
 
 
-def inputs_as_seen(node: Any) -> tuple[Any, ...]:
-    """The node's inputs, with a stand-in for any leaf that has changed since the op read it."""
+def as_seen(node: Any) -> tuple[Any, tuple[Any, ...]]:
+    """A rule's `out` and inputs as nodes, with stand-ins for leaves that may have changed since."""
     if mode.tracer:
-        return mode.tracer.inputs_as_seen(node)
+        return mode.tracer.as_seen(node)
     if node.op.linear:
-        return node.inputs
-    return tuple(map(_as_seen, node.inputs, node.operands))
+        return node, node.inputs
+    return node, tuple(map(_input_as_seen, node.inputs, node.operands))
 
 
-def _as_seen(x: Any, seen: Any) -> Any:
+def _input_as_seen(x: Any, seen: Any) -> Any:
     if not isinstance(x, Node):
         return seen
-    if x.op is not None or x._data is seen:
-        return x
-    if type(x) is not Tensor:
-        return record_value(elementwise.identity, seen, (x,), (seen,))
-    stand_in = object.__new__(Tensor)
-    stand_in._fill(elementwise.identity, seen, (x,), (seen,), {})
-    return stand_in
+    return x if x.op is not None or x._data is seen else alias(elementwise.identity, x, seen)
 
 
 def checked_seed(root: Node, seed: Any) -> Any:

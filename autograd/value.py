@@ -66,7 +66,7 @@ class Value(Node):
 
     @property
     def dtype(self) -> np.dtype:  # type: ignore[override]
-        return np.dtype(type(self._data))
+        return np.dtype(bool if self.op and self.op.discrete else float)
 
     def backward(self, seed: Any = None) -> None:
         if unusual or self.op is None or seed is not None or not _backward(self):

@@ -1,35 +1,186 @@
-"""`jit`: a function with its compiled variants."""
+"""`jit`: choosing, for each call, between a compiled variant, a new trace, and running eagerly."""
 
 from __future__ import annotations
 
+import threading
+import types
+from collections.abc import Callable, Sequence
+from functools import update_wrapper
 from typing import Any
 
 import numpy as np
 
 from autograd import trees
+from autograd.compiler import batches
+from autograd.compiler.signatures import HasNodes, describe
+from autograd.compiler.tracer import Untraceable
+from autograd.compiler.variants import Specialisation, Variant
+from autograd.errors import GradientError
+from autograd.modes import mode, unusual
 from autograd.recording import leaf
+from autograd.tensor import holds_nodes, stack_nested
 from autograd.transforms import plain
+
+MOST_VARIANTS = 8  # ways through the branches, for each kind of arguments
+MOST_SIGNATURES = 64
+FREE_TRACES, CALLS_PER_TRACE = 64, 64  # beyond the free ones, a trace must be earned by calls
+
+_tracing = threading.RLock()
 
 
 class Jitted:
-    def __init__(self, f: Any) -> None:
-        self.f, self.compiled, self.reason = f, False, "there is no native back end yet"
+    """A function that runs as native code when it can. See `autograd.jit`."""
 
-    def __call__(self, *args: Any) -> Any:
-        def wrap(x: Any) -> Any:
-            return (
-                leaf(x)
-                if isinstance(x, float | np.ndarray) and np.result_type(x).kind == "f"
-                else x
-            )
+    def __init__(self, f: Callable[..., Any]) -> None:
+        update_wrapper(self, f, updated=())
+        self.f = f
+        self.reason = "it has not been called yet"
+        """Why the last call ran eagerly, or "" if it did not."""
+        self.traces = 0
+        """How many times the function has been traced."""
+        self._calls = 0
+        self._known: dict[Any, Specialisation] = {}
 
-        return trees.map_leaves(plain, self.f(*trees.map_leaves(wrap, args)))
+    @property
+    def compiled(self) -> bool:
+        """Whether the last call ran as native code."""
+        return not self.reason
 
-    def over_batches(self, arrays: Any, order: Any, batch_size: int) -> np.ndarray:
-        starts = range(0, order.shape[1], batch_size)
-        return np.array(
-            [
-                [self(*[a[rows[i : i + batch_size]] for a in arrays]) for i in starts]
-                for rows in order
-            ]
-        )
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if mode.nested or (unusual and mode.debugging):
+            return self._on_nodes(args, kwargs)
+        self._calls += 1
+        numbers: Any = args
+        arrays: Any = ()
+        key: Any = len(args)
+        for x in args:
+            if type(x) is not float:
+                key = None
+                break
+        objects: list[Any] = []
+        if key is None or kwargs:
+            numbers, arrays = [], []
+            try:
+                key = (
+                    describe((args, kwargs) if kwargs else args, numbers, arrays, objects),
+                    not kwargs,
+                )
+            except HasNodes:
+                return self._on_nodes(args, kwargs)
+        known = self._known.get(key)
+        if known is not None and known.snapshot.unchanged():
+            for variant in known.variants:
+                machine = variant.machine()
+                found = machine.call(numbers, arrays)
+                variant.idle.append(machine)
+                if found:
+                    self.reason = ""
+                    return variant.build_result(*found)
+        new = self.new_variant(key, (args, kwargs), objects, batched=False)
+        if new is not None:
+            machine = new.machine()
+            found = machine.call(numbers, arrays)
+            new.idle.append(machine)
+            if found:
+                self.reason = ""
+                return new.build_result(*found)
+            self.reason = "a condition is so close that rounding decides it"
+        return self.eagerly(args, kwargs)
+
+    def variants(self, key: Any) -> list[Variant]:
+        known = self._known.get(key)
+        return known.variants if known is not None and known.snapshot.unchanged() else []
+
+    def new_variant(self, key: Any, call: Any, objects: list[Any], batched: bool) -> Variant | None:
+        """Trace and compile the way that this call goes, or set `reason` and return None."""
+        with _tracing:
+            known = self._known.get(key)
+            current = known is not None and known.snapshot.unchanged()
+            if known and current and known.reason:
+                self.reason = known.reason
+                return None
+            if self.traces >= FREE_TRACES + self._calls // CALLS_PER_TRACE:
+                self.reason = (known and known.reason) or (
+                    "its shapes, integer arguments or captured variables change too often"
+                )
+                return None
+            self.traces += 1
+            if not (known and current):
+                known = self._remember(key, Specialisation(self.f, objects))
+            while not known.reason:
+                try:
+                    variant = known.trace(call, batched)
+                except Untraceable as why:
+                    if known.lifted:  # it may only need its captured arrays to be real ones
+                        known = self._remember(key, Specialisation(self.f, objects, lift=False))
+                        continue
+                    self.reason = str(why)
+                    # An error may be this call's alone, such as an index out of range.
+                    known.reason = "" if known.variants or "raised" in self.reason else self.reason
+                    return None
+                known.variants = [variant, *known.variants]
+                if len(known.variants) == MOST_VARIANTS:
+                    known.reason = (
+                        f"its branches have gone more than {MOST_VARIANTS} different ways"
+                    )
+                return variant
+            self.reason = known.reason
+            return None
+
+    def _remember(self, key: Any, known: Specialisation) -> Specialisation:
+        self._known.pop(key, None)
+        self._known[key] = known
+        if len(self._known) > MOST_SIGNATURES:
+            del self._known[next(iter(self._known))]
+        return known
+
+    def _on_nodes(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Inside `grad`, or given nodes, the caller needs the graph itself."""
+        self.reason = "it was called on nodes, inside another transform, or under debug()"
+        if mode.nested or any(map(holds_nodes, trees.leaves([args, kwargs]))):
+            args, kwargs = trees.map_leaves(_as_node, (args, kwargs))
+            return self.f(*args, **kwargs)
+        return self.eagerly(args, kwargs)
+
+    def eagerly(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        def run(convert: Callable[[Any], Any]) -> Any:
+            given, named = trees.map_leaves(convert, (args, kwargs))
+            return trees.map_leaves(_as_plain, self.f(*given, **named))
+
+        # Code such as math.sin(x) needs plain numbers, and loses nothing if no one wants a gradient.
+        return run((lambda x: x) if GradientError.__name__ in self.reason else _as_node)
+
+    def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
+        """Call the function on batch after batch of rows, without returning to Python in between.
+
+        Each row of `order` lists the row numbers for one epoch. The function must return one
+        number, and the result holds it for each epoch and batch.
+
+        >>> from autograd import jit
+        >>> jit(lambda x: x.sum()).over_batches([np.arange(5.0)], [[4, 3, 2, 1, 0]], batch_size=2)
+        array([[7., 3., 0.]])
+        """
+        results = batches.run(self, arrays, order, batch_size)
+        self._calls += results.size
+        return results
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> tuple[Any, ...] | str:
+        name = getattr(self, "__qualname__", "")
+        decorated = getattr(self.f, "__globals__", {}).get(name) is self
+        return name if decorated else (Jitted, (self.f,))
+
+    def __repr__(self) -> str:
+        state = "compiled" if self.compiled else f"not compiled: {self.reason}"
+        return f"<jit of {getattr(self, '__name__', type(self.f).__name__)}, {state}>"
+
+
+def _as_node(x: Any) -> Any:
+    floats = isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
+    return leaf(x) if floats else x
+
+
+def _as_plain(x: Any) -> Any:
+    return plain(stack_nested(x) if holds_nodes(x) else x)

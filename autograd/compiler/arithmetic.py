@@ -1,0 +1,131 @@
+"""The elementwise ops that native code has, as LLVM instructions. Nothing here is fast-math."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import transcendental
+from autograd.compiler.assembly import BOOL, Vector
+
+Emitter = Callable[..., Vector]
+DOUBLE = np.dtype(float)
+
+
+def cast(x: Vector, dtype: np.dtype) -> Vector:
+    if x.dtype == dtype:
+        return x
+    if dtype == BOOL:
+        return x.compare("ne", 0)
+    signed, wider = x.dtype.kind == "i", dtype.itemsize > x.dtype.itemsize or x.dtype == BOOL
+    if x.dtype == BOOL and dtype.kind == "f":
+        return x.f.constant(0, dtype, x.lanes).replace(x, 1)
+    if dtype.kind == "f":
+        if x.dtype.kind == "f":
+            return x.convert("fpext" if wider else "fptrunc", dtype)
+        return x.convert("sitofp" if signed else "uitofp", dtype)
+    if x.dtype.kind == "f":  # a NaN has no integer: freeze it, so that clamps downstream still hold
+        whole = x.convert("fptosi", np.int64)
+        return cast(x.f.value(f"freeze {whole}", whole.dtype, x.lanes), dtype)
+    if wider:
+        return x.convert("sext" if signed else "zext", dtype)
+    return x.convert("trunc" if dtype.itemsize < x.dtype.itemsize else "bitcast", dtype)
+
+
+def _libm(name: str, *xs: Vector) -> Vector:
+    f, wide = xs[0].f, [cast(x, DOUBLE) for x in xs]
+    lanes = [f.call(name, [x.lane(i) for x in wide], DOUBLE) for i in range(xs[0].lanes)]
+    return cast(f.gather(lanes), xs[0].dtype)
+
+
+def _vectorised(name: str) -> Emitter:
+    return lambda x: getattr(transcendental, name)(x) if x.lanes > 1 else _libm(name, x)
+
+
+def _extreme(how: str, x: Vector, y: Vector) -> Vector:
+    """A NaN on either side wins. With a constant on the right this is one instruction."""
+    result = x.replace(y.compare(how, x), y)
+    return result.replace(y.compare("ne", y), y) if y.name[0] == "%" else result
+
+
+def _sign(x: Vector) -> Vector:
+    return x.replace(x.compare("gt", 0), 1).replace(x.compare("lt", 0), -1) + 0
+
+
+def _by_method(method: str, name: str) -> Emitter:
+    return lambda x, *others: getattr(x, method)(name, *others)
+
+
+_COMPARISONS = {
+    "less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge", "equal": "eq",
+    "not_equal": "ne",
+}  # fmt: skip
+_INTRINSICS = {
+    "sqrt": "sqrt", "abs": "fabs", "floor": "floor", "ceil": "ceil", "trunc": "trunc", "round": "rint",
+}  # fmt: skip
+_LIBM = {
+    "power": "pow",
+    **{
+        name: name
+        for name in ("sin", "cos", "tan", "sinh", "cosh", "expm1", "hypot", "log2", "log10")
+    },
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+}
+
+_ON_ANY: dict[str, Emitter] = {
+    "add": lambda x, y: x.op("or", y) if x.dtype == BOOL else x + y,
+    "subtract": lambda x, y: x - y,
+    "multiply": lambda x, y: x * y,
+    "maximum": partial(_extreme, "gt"),
+    "minimum": partial(_extreme, "lt"),
+    "where": lambda condition, x, y: y.replace(condition, x),
+    **{name: _by_method("compare", how) for name, how in _COMPARISONS.items()},
+}
+ON_FLOATS: dict[str, Emitter] = {
+    **_ON_ANY,
+    "divide": lambda x, y: x / y,
+    "negative": lambda x: x.f.value(f"fneg {x}", x.dtype, x.lanes),
+    "sign": _sign,
+    **{name: _by_method("intrinsic", function) for name, function in _INTRINSICS.items()},
+    **{name: partial(_libm, function) for name, function in _LIBM.items()},
+    **{name: _vectorised(name) for name in ("exp", "log", "log1p", "tanh")},
+}
+ON_INTEGERS: dict[str, Emitter] = {
+    **_ON_ANY,
+    **{name: _by_method("op", name) for name in ("and", "or", "xor")},
+    "not": lambda x: x.op("xor", -1),
+    "right_shift": lambda x, y: _shift(x, y),
+}
+
+STARTS: dict[str, Any] = {"add": 0, "multiply": 1, "maximum": -math.inf, "minimum": math.inf}
+
+
+def _shift(x: Vector, y: Vector) -> Vector:
+    width = 8 * x.dtype.itemsize
+    too_far = y.f.value(f"icmp uge {y}, {y.like(width).name}", BOOL, y.lanes)
+    if x.dtype.kind == "i":
+        return x.op("ashr", y.replace(too_far, width - 1))
+    return x.op("lshr", y).replace(too_far, 0)
+
+
+def apply(name: str, dtype: np.dtype, *xs: Vector) -> Vector:
+    if name in ("cast", "copy"):
+        return cast(xs[0], dtype)
+    return (ON_FLOATS if xs[-1].dtype.kind == "f" else ON_INTEGERS)[name](*xs)
+
+
+def across_lanes(name: str, x: Vector) -> Vector:
+    """Combine a vector's lanes into one number, halving it while it has an even width."""
+    while x.lanes % 2 == 0 and x.lanes > 2:
+        half = x.lanes // 2
+        picks = [", ".join(f"i32 {i}" for i in range(a, a + half)) for a in (0, half)]
+        shuffles = [f"shufflevector {x}, {x.type} poison, <{half} x i32> <{p}>" for p in picks]
+        x = ON_FLOATS[name](*[x.f.value(shuffle, x.dtype, half) for shuffle in shuffles])
+    total = x.lane(0)
+    for i in range(1, x.lanes):
+        total = ON_FLOATS[name](total, x.lane(i))
+    return total

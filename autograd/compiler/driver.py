@@ -1,0 +1,137 @@
+"""The native loop that runs a table of steps, batch after batch, with helper threads if any.
+
+A step is four words: a kernel, its pointers, its number of parts, and how many threads may share
+them. Each helper has a mailbox. The driver posts a share there, does its own, and then takes back
+any share that has not been picked up, so a helper that is late or asleep costs nothing.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autograd.compiler.assembly import BOOL, INDEX, Function, Vector
+
+FLOAT = np.dtype(float)
+STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS = range(7)  # the driver's arguments
+MAILBOX_WORDS = 16  # two cache lines: state, kernel, pointers, start, stop
+IDLE, POSTED, TAKEN = range(3)
+PATIENCE = 3_000_000  # polls before a helper goes back to sleep: a millisecond or two
+
+
+def _word(f: Function, pointer: str, i: int) -> Vector:
+    return f.load(f.offset(pointer, INDEX, i), INDEX)
+
+
+def _call(f: Function, job: str, start: Vector, stop: Vector) -> Vector:
+    """Call the kernel at `job[0]` on the pointers at `job[1]`."""
+    kernel, args = (f.emit(f"load ptr, ptr {f.offset(job, INDEX, i)}") for i in range(2))
+    return f.value(f"call i32 {kernel}(ptr {args}, {start}, {stop})", np.dtype(np.int32))
+
+
+def _state(f: Function, mailbox: str) -> Vector:
+    return f.value(f"load atomic i64, ptr {mailbox} acquire, align 8", INDEX)
+
+
+def _set_state(f: Function, mailbox: str, state: int) -> None:
+    f.do(f"store atomic i64 {state}, ptr {mailbox} release, align 8")
+
+
+def _run_if_unclaimed(f: Function, mailbox: str) -> None:
+    def run() -> None:
+        _call(f, f.offset(mailbox, INDEX, 1), _word(f, mailbox, 3), _word(f, mailbox, 4))
+        _set_state(f, mailbox, IDLE)
+
+    outcome = f.emit(f"cmpxchg ptr {mailbox}, i64 {POSTED}, i64 {TAKEN} acq_rel acquire")
+    f.when(f.value(f"extractvalue {{i64, i1}} {outcome}, 1", BOOL), run)
+
+
+@dataclass(frozen=True)
+class Driver:
+    """Runs the steps for each batch from `start` to `stop`, and returns how many batches it left."""
+
+    def write(self, f: Function) -> None:
+        steps, mailboxes, result, results = map(f.argument, (STEPS, MAILBOXES, RESULT, RESULTS))
+        stop = Vector(f, "%stop", INDEX)
+        alone = _word(f, "%args", MAILBOXES).compare("eq", 0)
+
+        def step(batch: Vector, i: Vector) -> None:
+            job = f.offset(steps, INDEX, i * 4)
+            parts, threads = _word(f, job, 2), _word(f, job, 3).replace(alone, 1)
+
+            def edge(thread: Vector) -> Vector:
+                return (parts * thread).op("udiv", threads)
+
+            def post(thread: Vector) -> None:
+                mailbox = f.offset(mailboxes, INDEX, thread * MAILBOX_WORDS)
+                words = _word(f, job, 0), _word(f, job, 1), edge(thread), edge(thread + 1)
+                for j, x in enumerate(words, 1):
+                    f.store(f.offset(mailbox, INDEX, j), x)
+                _set_state(f, mailbox, POSTED)
+
+            def collect(thread: Vector) -> None:
+                mailbox = f.offset(mailboxes, INDEX, thread * MAILBOX_WORDS)
+                _run_if_unclaimed(f, mailbox)
+                f.do("br label %wait")
+                f.start_block("wait")
+                f.do(f"br {_state(f, mailbox).compare('eq', IDLE)}, label %collected, label %wait")
+                f.start_block("collected")
+
+            def shared() -> None:
+                f.loop(1, threads, post)
+                _call(f, job, f.constant(0), edge(f.constant(1)))
+                f.loop(1, threads, collect)
+
+            def single() -> None:
+                status = _call(f, job, f.constant(0), parts)
+                f.fail_unless(status.compare("eq", 0), (stop - batch).convert("trunc", np.int32))
+
+            f.when(threads.compare("gt", 1), shared)
+            f.when(threads.compare("eq", 1), single)
+
+        def one_batch(batch: Vector) -> None:
+            f.loop(0, _word(f, "%args", COUNT), lambda i: step(batch, i))
+            f.store(f.offset(results, FLOAT, batch), f.load(result, FLOAT))
+            rows = _word(f, "%args", ROWS) + _word(f, "%args", BATCH_BYTES)
+            f.store(f.offset("%args", INDEX, ROWS), rows)
+
+        f.loop(Vector(f, "%start", INDEX), stop, one_batch)
+
+
+@dataclass(frozen=True)
+class Helper:
+    """Serves the mailbox `%args` until it has been empty for a while."""
+
+    def write(self, f: Function) -> None:
+        f.do("br label %poll")
+        f.start_block("poll")
+        f.do("%idle = phi i64 [0, %entry], [%longer, %polled]")
+        posted = _state(f, "%args").compare("eq", POSTED)
+        f.when(posted, lambda: _run_if_unclaimed(f, "%args"))
+        f.do("br label %polled")
+        f.start_block("polled")
+        f.do(f"%longer = select {posted}, i64 0, {Vector(f, '%idle', INDEX) + 1}")
+        f.do(f"br {Vector(f, '%longer', INDEX).compare('lt', PATIENCE)}, label %poll, label %rest")
+        f.start_block("rest")
+
+
+@dataclass(frozen=True)
+class CopyRows:
+    """Copies a batch's rows out of a data set: `args` are the batch, the data, and the row numbers' address."""
+
+    row_bytes: int
+
+    def write(self, f: Function) -> None:
+        batch, data, rows = f.argument(0), f.argument(1), f.emit(f"load ptr, ptr {f.argument(2)}")
+        byte = np.dtype(np.uint8)
+        f.declarations.add("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)")
+
+        def copy(i: Vector) -> None:
+            source = f.offset(data, byte, f.load(f.offset(rows, INDEX, i), INDEX) * self.row_bytes)
+            target = f.offset(batch, byte, i * self.row_bytes)
+            f.do(
+                f"call void @llvm.memcpy.p0.p0.i64(ptr {target}, ptr {source}, i64 {self.row_bytes}, i1 0)"
+            )
+
+        f.loop(Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX), copy)

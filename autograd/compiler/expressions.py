@@ -1,0 +1,160 @@
+"""The tensor back end's intermediate form: a graph of maps, reductions, views and writes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.plan import Place, constant_place, phantom
+
+Shape = tuple[int, ...]
+LONG_SUM = 8192  # past this, float32 sums lose digits that NumPy's pairwise sums keep
+
+
+class Expression:
+    """One array in the program. `kind` says how it comes about:
+
+    - stored: it is at `place` already (an input or a constant)
+    - literal: the number `detail`, written into the code
+    - map: the elementwise op `detail` on `args`, which broadcast to `shape`
+    - take: the entries of args[0] at the flat positions args[1]
+    - reduce: args[0] combined by the op detail[0] along the axes detail[1]
+    - view: the NumPy view `detail` of args[0]
+    - blank: fresh memory
+    - put: args[0], after args[1] is written or added at a view, or at the flat positions args[2]
+    - call: what the Python function `detail` makes of `args`
+    - check: nothing, but the program stops unless args[0] is true
+    """
+
+    __slots__ = ("args", "detail", "dtype", "kind", "place", "row_major", "shape")
+
+    def __init__(
+        self,
+        kind: str,
+        dtype: np.dtype,
+        shape: Shape,
+        args: Sequence[Expression] = (),
+        detail: Any = None,
+    ) -> None:
+        self.kind, self.dtype, self.shape, self.args, self.detail = kind, dtype, shape, args, detail
+        self.place: Any = None
+        self.row_major = kind in ("stored", "blank", "put", "call")
+        """Whether its entries must lie in NumPy's order. If not, its kernel chooses."""
+
+
+class Builder:
+    """Makes expressions, in an order in which they can be computed, and each only once."""
+
+    def __init__(self) -> None:
+        self.made: dict[Any, Expression] = {}
+
+    def _make(
+        self, kind: str, dtype: np.dtype, shape: Shape, args: Any = (), detail: Any = None
+    ) -> Expression:
+        key = (kind, dtype, shape, tuple(args), detail)
+        if key not in self.made:
+            self.made[key] = Expression(kind, dtype, shape, args, detail)
+        return self.made[key]
+
+    def stored(self, place: Place, key: Any = None) -> Expression:
+        x = self._make("stored", place.dtype, place.shape, detail=key or object())
+        x.place = x.place or place
+        return x
+
+    def constant(self, x: Any, dtype: np.dtype) -> Expression:
+        with np.errstate(all="ignore"):
+            array = np.asarray(x).astype(dtype)
+        if (
+            array.size
+            and array.ndim
+            and array.tobytes() == array.ravel()[:1].tobytes() * array.size
+        ):
+            return self.map("copy", dtype, array.shape, self.constant(array.flat[0], dtype))
+        if array.ndim:
+            return self.stored(constant_place(array))
+        # Other numbers stay out of the code, so that a new learning rate needs no new kernels.
+        if dtype.kind != "f" or str(array) in ("0.0", "1.0", "-1.0", "2.0", "0.5", "inf", "-inf"):
+            return self._make("literal", dtype, (), detail=array.item())
+        return self.stored(constant_place(array), key=array.tobytes())
+
+    def map(self, name: str, dtype: np.dtype, shape: Shape, *args: Expression) -> Expression:
+        args = tuple(x.args[0] if (x.kind, x.detail) == ("map", "copy") else x for x in args)
+        if name == "multiply":
+            for x, other in (args, args[::-1]):
+                if (other.kind, other.detail, x.shape) == ("literal", 1, shape):
+                    return x
+        return self._make("map", dtype, shape, args, name)
+
+    def copy(self, x: Expression) -> Expression:
+        return self._make("map", x.dtype, x.shape, (x,), "copy")
+
+    def fresh_copy(self, x: Expression) -> Expression:
+        """A copy that nothing else refers to."""
+        copy = self.made[object()] = Expression("map", x.dtype, x.shape, (x,), "copy")
+        return copy
+
+    def view(self, x: Expression, view: Callable[[np.ndarray], np.ndarray]) -> Expression:
+        shape = view(phantom(x.shape, (0,) * len(x.shape))).shape
+        if x.kind == "map" and x.detail == "copy" and not x.args[0].shape:
+            x = x.args[0]
+        if not x.shape:
+            return self.map("copy", x.dtype, shape, x) if shape else x
+        return self._make("view", x.dtype, shape, (x,), view)
+
+    def _in_order(self, x: Expression) -> Expression:
+        x = self.copy(x) if x.kind in ("view", "literal") else x
+        x.row_major = True
+        return x
+
+    def reshape(self, x: Expression, shape: Shape) -> Expression:
+        if x.shape == shape:
+            return x
+        if [n for n in x.shape if n != 1] != [n for n in shape if n != 1]:
+            x = self._in_order(x)
+        return self.view(x, partial(_reshaped, shape=shape))
+
+    def reduce(self, name: str, x: Expression, axes: Shape, shape: Shape) -> Expression:
+        count = math.prod([x.shape[axis] for axis in axes])
+        if count == 0:
+            return self.constant(np.full(shape, name == "multiply"), x.dtype)
+        if count == 1:
+            return self.reshape(x, shape)
+        if name == "add" and count > LONG_SUM and x.dtype == np.float32:
+            wide = self.reduce(name, self.map("cast", np.dtype(float), x.shape, x), axes, shape)
+            return self.map("cast", x.dtype, shape, wide)
+        return self._make("reduce", x.dtype, shape, (x,), (name, axes))
+
+    def take(self, x: Expression, positions: Expression) -> Expression:
+        return self._make("take", x.dtype, positions.shape, (self._in_order(x), positions))
+
+    def assemble(
+        self, shape: Shape, dtype: np.dtype, pieces: Sequence[Any], add: bool
+    ) -> Expression:
+        whole = self._make("blank", dtype, shape, detail=object())
+        if add:
+            whole = self._make("put", dtype, shape, (whole, self.constant(0, dtype)), (_all, False))
+        for where, piece in pieces:
+            if isinstance(where, Expression):
+                whole = self._make("put", dtype, shape, (whole, piece, where), (None, True))
+            else:
+                whole = self._make("put", dtype, shape, (whole, piece), (where, add))
+        return whole
+
+    def call(self, function: Any, dtype: np.dtype, shape: Shape, *args: Expression) -> Expression:
+        args = tuple(self.copy(x) if x.kind == "literal" else x for x in args)
+        return self._make("call", dtype, shape, args, function)
+
+    def check(self, condition: Expression) -> Expression:
+        return self._make("check", condition.dtype, (), (condition,))
+
+
+def _all(array: np.ndarray) -> np.ndarray:
+    return array
+
+
+def _reshaped(array: np.ndarray, shape: Shape) -> np.ndarray:
+    return array.reshape(shape, copy=False)

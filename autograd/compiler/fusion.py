@@ -1,0 +1,84 @@
+"""Grouping expressions into kernels, so that what passes between them stays in registers.
+
+A kernel loops over one shape. At each point it may first do one reduction, and then any number of
+elementwise ops. An expression joins a kernel when all that use it are in that kernel already, so
+`relu(x @ W + b)` is one kernel, and so is a weight's gradient with its whole Adam update.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from autograd.compiler.expressions import Expression, Shape
+from autograd.compiler.plan import phantom
+
+LARGEST_GROUP = 64
+
+
+@dataclass(eq=False)
+class Group:
+    root: Expression
+    shape: Shape
+    outer: list[Expression] = field(default_factory=list)
+    """Computed once for each point of `shape`. The reduction's result is among them."""
+    inner: list[Expression] = field(default_factory=list)
+    """Computed for each term of the reduction."""
+    reduction: Expression | None = None
+    stored: list[Expression] = field(default_factory=list)
+
+    def loads(self) -> list[Expression]:
+        members = dict.fromkeys([*self.inner, *self.outer])
+        return [x for member in members for x in member.args if x not in members]
+
+
+def fuse(expressions: Sequence[Expression], outputs: Collection[Expression]) -> list[Group]:
+    """The kernels, in an order in which they can run. What no output needs is left out."""
+    users: dict[Expression, list[Expression]] = {x: [] for x in outputs}
+    homes: dict[Expression, tuple[Group, bool]] = {}  # where each one's args are read: inner or not
+    groups = []
+    for x in reversed(expressions):
+        if x not in users:
+            continue
+        for arg in x.args:
+            users.setdefault(arg, []).append(x)
+        if x.kind in ("stored", "literal", "view", "blank"):
+            continue
+        wanted = {homes.get(user) if _reads_in_step(user, x) else None for user in users[x]}
+        home = wanted.pop() if len(wanted) == 1 else None
+        if home is None or not _fits(x, *home, x in outputs):
+            home = Group(x, _loop_shape(x)), False
+            groups.append(home[0])
+        group, inner = home
+        (group.inner if inner else group.outer).insert(0, x)
+        if x.kind != "check" and (x is group.root or x in outputs):
+            group.stored.append(x)
+        if x.kind == "reduce":
+            group.reduction = x
+        homes[x] = group, inner or x.kind == "reduce"
+    return groups[::-1]
+
+
+def _reads_in_step(user: Expression, x: Expression) -> bool:
+    """Whether `user` needs just one entry of `x` at a time."""
+    if user.kind in ("take", "put"):
+        return x is not user.args[0]
+    return user.kind in ("map", "reduce", "check")
+
+
+def _fits(x: Expression, group: Group, inner: bool, is_output: bool) -> bool:
+    if len(group.inner) + len(group.outer) >= LARGEST_GROUP:
+        return False
+    if inner and group.reduction:
+        shape = group.reduction.args[0].shape
+        return x.kind in ("map", "take") and x.shape == shape and not is_output
+    if x.kind == "reduce":
+        return x.shape == group.shape and group.reduction is None
+    return x.kind in ("map", "take") and x.shape == group.shape
+
+
+def _loop_shape(x: Expression) -> Shape:
+    if x.kind != "put":
+        return x.shape
+    view = x.detail[0]
+    return view(phantom(x.shape, (0,) * len(x.shape))).shape if view else x.args[2].shape

@@ -1,0 +1,255 @@
+"""Writing a tiled loop nest as vector code."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import arithmetic
+from autograd.compiler.assembly import INDEX, Function, Vector
+from autograd.compiler.loops import Instruction, Loops, Tiling
+
+Point = dict[int, Vector]  # the loop variable of each axis
+
+
+@dataclass(frozen=True)
+class LoopKernel:
+    loops: Loops
+    tiling: Tiling
+
+    def nest(self) -> list[tuple[int, int]]:
+        """The outer loops from the outside in, each as its axis and its step."""
+        loops, tiling, last = self.loops, self.tiling, len(self.loops.sizes) - 1
+        nest = [(a, 1) for a in range(last) if not loops.inner[a] and a != tiling.row_axis]
+        if not loops.inner[last]:
+            nest.append((last, tiling.lanes * tiling.vectors))
+        if tiling.row_axis is not None:
+            nest.append((tiling.row_axis, tiling.rows))
+        return nest
+
+    @property
+    def parts(self) -> int:
+        nest = self.nest()
+        if not nest or any(i.op == "add_at" for i in self.loops.body):
+            return 1
+        return math.ceil(self.loops.sizes[nest[0][0]] / nest[0][1])
+
+    def write(self, f: Function) -> None:
+        _Writer(f, self).outer_loops(self.nest(), {}, {})
+
+
+class _Writer:
+    def __init__(self, f: Function, kernel: LoopKernel) -> None:
+        self.f, self.loops, self.tiling, self.parts = f, kernel.loops, kernel.tiling, kernel.parts
+        self.last = len(self.loops.sizes) - 1
+        self.depth = [axis for axis, inner in enumerate(self.loops.inner) if inner]
+        self.pointers = [f.argument(i) for i in range(len(self.loops.strides))]
+        self.strides = [list(strides) for strides in self.loops.strides]
+        self.known: dict[Any, Any] = {}  # what the current block has already computed
+
+    def outer_loops(self, nest: list[tuple[int, int]], at: Point, widths: dict[int, int]) -> None:
+        if not nest:
+            self.tile(at, widths)
+            return
+        (axis, step), f = nest[0], self.f
+        whole, rest = divmod(self.loops.sizes[axis], step)
+
+        def block(start: Vector, width: int) -> None:
+            here, extents = {**at, axis: start}, {**widths, axis: width}
+            if axis == self.last and self.tiling.packed:
+                self.with_panel(here, width, lambda: self.outer_loops(nest[1:], here, extents))
+            else:
+                self.outer_loops(nest[1:], here, extents)
+
+        def blocks(start: Any, stop: Any) -> None:
+            f.loop(start, stop, lambda i: block(i * step, step))
+
+        if at or self.parts == 1:
+            if whole:
+                blocks(0, whole)
+            if rest:
+                block(f.constant(whole * step), rest)
+            return
+        # The caller says which turns of the outermost loop to run. The remainder is the last.
+        start, stop = Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX)
+        if not rest:
+            blocks(start, stop)
+            return
+        to_the_end = stop.compare("gt", whole)
+        f.when(start.compare("lt", whole), lambda: blocks(start, stop.replace(to_the_end, whole)))
+        f.when(to_the_end, lambda: block(f.constant(whole * step), rest))
+
+    def pieces(self, width: int) -> list[tuple[int, int]]:
+        """The offset and lanes of each vector in a stretch of the last axis."""
+        return [(i, min(self.tiling.lanes, width - i)) for i in range(0, width, self.tiling.lanes)]
+
+    def with_panel(self, at: Point, width: int, rest_of_nest: Callable[[], None]) -> None:
+        f, (p,), (axis,) = self.f, self.tiling.packed, self.depth
+        dtype = next(i.dtype for i in self.loops.term if i.op == "load" and i.detail == p)
+        pitch = math.ceil(width / self.tiling.lanes) * self.tiling.lanes
+        panel = f.stack_array(dtype, self.loops.sizes[axis] * pitch)
+
+        def copy(k: Vector) -> None:
+            self.known = {}
+            row = f.offset(panel, dtype, k * pitch)
+            for offset, lanes in self.pieces(width):
+                source = self.address(p, dtype, {**at, axis: k}, 0, offset)
+                x = f.load(source, dtype, lanes, self.strides[p][-1])
+                f.store(f.offset(row, dtype, offset), x)
+
+        f.loop(0, self.loops.sizes[axis], copy)
+        original = self.pointers[p], self.strides[p]
+        self.pointers[p] = f.emit(
+            f"getelementptr i{8 * dtype.itemsize}, ptr {panel}, {at[self.last] * -1}"
+        )
+        self.strides[p] = [
+            pitch if a == axis else int(a == self.last) for a in range(self.last + 1)
+        ]
+        rest_of_nest()
+        self.pointers[p], self.strides[p] = original
+
+    def tile(self, at: Point, widths: dict[int, int]) -> None:
+        f, row_axis, across = self.f, self.tiling.row_axis, self.loops.inner[-1]
+        rows = 1 if row_axis is None else widths[row_axis]
+        pieces = [(0, 1)] if across else self.pieces(widths[self.last])
+        totals: list[Any] = [None] * len(pieces)
+        if self.loops.term:
+            totals = self.reduce_across(at, rows) if across else self.reduce(at, rows, pieces)
+        if row_axis is None or rows == 1:
+            self.finish(at, pieces, totals)
+            return
+        # The body may be long, so it is written once and loops over the rows' totals.
+        dtype, pitch = totals[0].dtype, len(pieces) * (1 if across else self.tiling.lanes)
+        spill = f.stack_array(dtype, rows * pitch)
+        slots = [row * pitch + offset for row in range(rows) for offset, _ in pieces]
+        for slot, total in zip(slots, totals):
+            f.store(f.offset(spill, dtype, slot), total)
+
+        def one_row(row: Vector) -> None:
+            start = f.offset(spill, dtype, row * pitch)
+            found = [f.load(f.offset(start, dtype, i), dtype, lanes) for i, lanes in pieces]
+            self.finish({**at, row_axis: at[row_axis] + row}, pieces, found)
+
+        f.loop(0, rows, one_row)
+
+    def finish(self, at: Point, pieces: list[tuple[int, int]], totals: Sequence[Any]) -> None:
+        self.known = {}
+        for (offset, lanes), total in zip(pieces, totals):
+            self.run(self.loops.body, at, 0, offset, lanes, total)
+
+    def starts(self, rows: int, pieces: list[tuple[int, int]]) -> list[Vector]:
+        start, dtype = arithmetic.STARTS[self.loops.combine], self.loops.term[-1].dtype
+        return [self.f.constant(start, dtype, lanes) for _ in range(rows) for _, lanes in pieces]
+
+    def accumulate(
+        self, axes: list[int], at: Point, rows: int, pieces: Any, totals: Sequence[Vector]
+    ) -> list[Vector]:
+        """Loop over `axes`, folding a term into each of the tile's totals."""
+        if axes:
+            return self.f.loop(
+                0,
+                self.loops.sizes[axes[0]],
+                lambda k, *now: self.accumulate(axes[1:], {**at, axes[0]: k}, rows, pieces, now),
+                totals,
+            )
+        self.known = {}
+        term, combine, results = self.loops.term, self.loops.combine, []
+        fused = combine == "add" and term[-1].op == "multiply"
+        spots = [(row, offset, lanes) for row in range(rows) for offset, lanes in pieces]
+        for spot, total in zip(spots, totals):
+            found = self.run(term[:-1] if fused else term, at, *spot)
+            if fused:
+                x, y = (found[i] for i in term[-1].args)
+                results.append(x.intrinsic("fmuladd", y, total))
+            else:
+                results.append(arithmetic.apply(combine, total.dtype, total, found[-1]))
+        return results
+
+    def reduce(self, at: Point, rows: int, pieces: list[tuple[int, int]]) -> list[Vector]:
+        """Each lane has a total of its own."""
+        return self.accumulate(self.depth, at, rows, pieces, self.starts(rows, pieces))
+
+    def reduce_across(self, at: Point, rows: int) -> list[Vector]:
+        """The vectors lie along a reduced axis, so each row's lanes are combined at the end."""
+        f, step, combine = self.f, self.tiling.lanes * self.tiling.vectors, self.loops.combine
+        whole, rest = divmod(self.loops.sizes[-1], step)
+        by_width: list[dict[int, Vector]] = [{} for _ in range(rows)]
+        for first, count, width in ((0, whole, step), (whole, 1, rest)):
+            if not count * width:
+                continue
+            pieces = self.pieces(width)
+            totals = f.loop(
+                first,
+                first + count,
+                lambda i, *now, pieces=pieces: self.accumulate(
+                    self.depth[:-1], {**at, self.last: i * step}, rows, pieces, now
+                ),
+                self.starts(rows, pieces),
+            )
+            for i, x in enumerate(totals):
+                row = by_width[i // len(pieces)]
+                row[x.lanes] = (
+                    arithmetic.apply(combine, x.dtype, row[x.lanes], x) if x.lanes in row else x
+                )
+        ends = [[arithmetic.across_lanes(combine, x) for x in row.values()] for row in by_width]
+        return [arithmetic.across_lanes(combine, f.gather(row)) for row in ends]
+
+    def address(self, p: int, dtype: np.dtype, at: Point, row: int, offset: int) -> str:
+        strides = self.strides[p]
+        if p not in self.known:
+            moves = [i * strides[axis] for axis, i in at.items() if strides[axis]]
+            self.known[p] = self.f.offset(
+                self.pointers[p], dtype, sum(moves[1:], moves[0]) if moves else 0
+            )
+        shift = offset * strides[-1] + (row * strides[self.tiling.row_axis or 0])
+        return self.f.offset(self.known[p], dtype, shift)
+
+    def run(
+        self,
+        code: Sequence[Instruction],
+        at: Point,
+        row: int,
+        offset: int,
+        lanes: int,
+        total: Any = None,
+    ) -> list[Any]:
+        """Write the instructions for one vector of a tile."""
+        f, found = self.f, []
+        for op, dtype, args, p in code:
+            xs, x = [found[i] for i in args], None
+            if op == "load":
+                strides = self.strides[p]
+                key = (p, lanes, offset * strides[-1], row * strides[self.tiling.row_axis or 0])
+                if key not in self.known:
+                    self.known[key] = f.load(
+                        self.address(p, dtype, at, row, offset), dtype, lanes, strides[-1]
+                    )
+                x = self.known[key]
+            elif op in ("store", "add_to"):
+                target, stride = self.address(p, dtype, at, row, offset), self.strides[p][-1]
+                if op == "add_to":
+                    xs[0] = arithmetic.apply(
+                        "add", dtype, f.load(target, dtype, lanes, stride), xs[0]
+                    )
+                f.store(target, xs[0], stride)
+            elif op in ("take", "add_at"):
+                spots = [f.offset(self.pointers[p], dtype, xs[-1].lane(i)) for i in range(lanes)]
+                if op == "take":
+                    x = f.gather([f.load(spot, dtype) for spot in spots])
+                else:  # lane by lane, since two lanes may name one entry
+                    for i, spot in enumerate(spots):
+                        f.store(
+                            spot, arithmetic.apply("add", dtype, f.load(spot, dtype), xs[0].lane(i))
+                        )
+            elif op == "check":
+                f.fail_unless(xs[0])
+            elif op == "literal":
+                x = f.constant(p, dtype, lanes)
+            else:
+                x = total if op == "total" else arithmetic.apply(op, dtype, *xs)
+            found.append(x)
+        return found

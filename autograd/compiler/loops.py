@@ -1,0 +1,159 @@
+"""A kernel as a nest of loops over strided memory, and the choice of how to tile it.
+
+A matrix product is no special case. It is a sum of products in which one factor does not change
+along some axis, and working on several rows of that axis at once reuses the factor from a register.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd.compiler.native import Target
+
+LARGEST_PANEL = 128 * 1024  # bytes of stack
+_CYCLES = {"divide": 5, "sqrt": 6, "exp": 10, "tanh": 14, "log": 16, "log1p": 22, "cast": 1}
+_CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
+
+
+class Instruction(NamedTuple):
+    """`op` is an elementwise op, or load, literal, total, take, store, add_to, add_at or check."""
+
+    op: str
+    dtype: np.dtype
+    args: tuple[int, ...] = ()
+    """Earlier instructions."""
+    detail: Any = None
+    """Which pointer to use, or a literal's value."""
+
+
+@dataclass(frozen=True)
+class Loops:
+    """For each point of the outer axes: reduce `term` over the inner axes, then run `body`."""
+
+    sizes: tuple[int, ...]
+    inner: tuple[bool, ...]
+    """For each axis, whether it is reduced. The last axis is the one that vectors lie along."""
+    strides: tuple[tuple[int, ...], ...]
+    """For each pointer, how far it moves along each axis."""
+    term: tuple[Instruction, ...]
+    combine: str
+    body: tuple[Instruction, ...]
+
+
+class Tiling(NamedTuple):
+    lanes: int
+    vectors: int
+    """How many vectors to work on side by side, so that one need not wait for another."""
+    row_axis: int | None = None
+    rows: int = 1
+    packed: tuple[int, ...] = ()
+    """Pointers whose vectors are first copied side by side, because every row will read them."""
+
+
+def merged(loops: Loops) -> Loops:
+    """The same loops with neighbours made one, wherever every pointer allows it."""
+    sizes, inner, strides = list(loops.sizes), list(loops.inner), [list(s) for s in loops.strides]
+    for axis in range(len(sizes) - 1, 0, -1):
+        if inner[axis - 1] == inner[axis] and all(
+            s[axis - 1] == s[axis] * sizes[axis] for s in strides
+        ):
+            sizes[axis] *= sizes[axis - 1]
+            for entries in (sizes, inner, *strides):
+                del entries[axis - 1]
+    return Loops(
+        tuple(sizes),
+        tuple(inner),
+        tuple(map(tuple, strides)),
+        loops.term,
+        loops.combine,
+        loops.body,
+    )
+
+
+def tile(loops: Loops, target: Target) -> Tiling:
+    floats = [i.dtype.itemsize for i in loops.term or loops.body if i.dtype.kind == "f"]
+    itemsize = max(floats, default=4)
+    lanes = min(target.vector_bytes // itemsize, loops.sizes[-1])
+    count = math.ceil(loops.sizes[-1] / lanes)
+    if not loops.term:
+        return Tiling(lanes, 1)
+    loads = [i.detail for i in loops.term if i.op == "load" and loops.strides[i.detail][-1]]
+    reusing = [
+        axis
+        for axis, inner in enumerate(loops.inner[:-1])
+        if not inner and any(not loops.strides[pointer][axis] for pointer in loads)
+    ]
+    if not reusing or len(loops.term) > 8:
+        return Tiling(lanes, min(count, 4 if len(loops.term) <= 4 else 1))
+    axis = max(reusing, key=loops.sizes.__getitem__)
+    accumulators = target.registers * 3 // 4
+    vectors = min(count, target.registers // 8)
+    if count % 3 == 0 and count % vectors:
+        vectors = 3
+    most = min(accumulators // vectors, 8, loops.sizes[axis])
+    # A few rows fewer are as quick, and if they divide the axis there is no remainder to compile.
+    fitting = [r for r in range(most, 0, -1) if loops.sizes[axis] % r == 0 and r * vectors >= 8]
+    rows = fitting[0] if fitting else most
+    depth = [a for a, inner in enumerate(loops.inner) if inner]
+    packed: tuple[int, ...] = ()
+    if len(depth) == 1 and not loops.inner[-1] and loops.sizes[axis] > rows:
+        length = loops.sizes[depth[0]]
+        if length * vectors * lanes * itemsize <= LARGEST_PANEL:
+            packed = tuple(
+                p
+                for p in loads
+                if not loops.strides[p][axis]
+                and (
+                    loops.strides[p][-1] != 1
+                    # Rows far apart crowd into a few sets of the cache.
+                    or (
+                        length * abs(loops.strides[p][depth[0]]) * itemsize > 16384
+                        and loops.sizes[axis] >= 4 * rows
+                    )
+                )
+            )[:1]
+    return Tiling(lanes, vectors, axis, rows, packed)
+
+
+def cycles(loops: Loops, tiling: Tiling) -> float:
+    """A rough cost: enough to choose the vector axis, and to decide whether threads would pay."""
+
+    def cost(instructions: tuple[Instruction, ...], lanes: int, in_term: bool) -> float:
+        total = 0.0
+        for op, _, _, detail in instructions:
+            if op in ("load", "store", "add_to"):
+                stride = loops.strides[detail][-1]
+                each = lanes if stride not in (0, 1) else 0.5 if op == "load" else 1
+                each += lanes.bit_count() - 1 if stride == 1 else 0  # an odd width takes pieces
+                if in_term and detail in tiling.packed:
+                    each = each / loops.sizes[tiling.row_axis or 0] + 0.5 / tiling.rows
+                elif in_term and tiling.row_axis is not None:
+                    each /= 1 if loops.strides[detail][tiling.row_axis] else tiling.rows
+                total += each / (tiling.vectors if stride == 0 else 1)
+            elif op not in ("literal", "total"):
+                known = op in _CHEAP or op in _CYCLES or op.startswith(("less", "greater", "equal"))
+                total += (
+                    _CYCLES.get(op, 0.4)
+                    if known and (lanes > 1 or op in _CHEAP)
+                    else _lane_by_lane(op) * lanes
+                )
+        return total
+
+    count = math.ceil(loops.sizes[-1] / tiling.lanes)
+    points = math.prod(n for n, inner in zip(loops.sizes[:-1], loops.inner) if not inner)
+    terms = math.prod(loops.sizes[:-1]) * count if loops.term else 0
+    reducing = terms * max(
+        cost(loops.term, tiling.lanes, True), 3 / (tiling.rows * tiling.vectors), 0.5
+    )
+    if loops.inner[-1]:
+        return reducing + points * (cost(loops.body, 1, False) + 4 + tiling.lanes)
+    return reducing + points * count * (cost(loops.body, tiling.lanes, False) + 0.5)
+
+
+def _lane_by_lane(op: str) -> float:
+    slow = op.startswith(("sin", "cos", "tan", "arc", "pow", "exp", "log", "hypot"))
+    return 30 if slow else 2 if op in ("take", "add_at", "divide", "sqrt") else 0.1

@@ -1,0 +1,270 @@
+"""From traced nodes to the few operations that the back ends have.
+
+A back end offers a builder with `constant`, `map`, `view`, `reshape`, `reduce`, `take`, `assemble`
+and `call`. Ops that are not listed here have been traced down to ones that are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.arithmetic import ON_FLOATS, ON_INTEGERS
+from autograd.node import Node
+from autograd.op import BUILT_IN, Op, shape_of
+from autograd.ops.indexing import Slot, is_basic
+from autograd.tensor import Tensor
+
+FLOAT, BOOL, INDEX = np.dtype(float), np.dtype(bool), np.dtype(np.int64)
+_CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
+_REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
+_TESTS = {"any": "maximum", "all": "minimum"}
+_OTHERS = {"reshape", "transpose", "index", "scatter", "stack", "concatenate", "matmul", "einsum"}
+_NATIVE = {
+    BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
+}
+# A product beyond these goes to NumPy's BLAS, which blocks for every level of cache.
+LARGEST_PRODUCT, LONGEST_PRODUCT = 1 << 28, 2048
+
+is_native = _NATIVE.__contains__
+
+
+class Lowering:
+    def __init__(self, builder: Any, inputs: dict[Node, Any], same_as: dict[Node, Any]) -> None:
+        self.b, self.lowered, self.same_as = builder, inputs, same_as
+        self.guards: list[Any] = []
+
+    def run(self, nodes: Sequence[Any]) -> None:
+        lowered, same_as = self.lowered, self.same_as
+        for node in nodes:
+            if node in same_as:
+                lowered[node] = self.cast(same_as[node], node.dtype)
+            elif node.op is None:
+                lowered[node] = self.b.constant(node._data, node.dtype)
+            else:
+                lowered[node] = self._lower(node, node.op)
+
+    def cast(self, x: Any, dtype: np.dtype) -> Any:
+        """A node or a constant as the builder's own kind of thing."""
+        if not isinstance(x, Node):
+            return self.b.constant(x, dtype)
+        if x.dtype == dtype:
+            return self.lowered[x]
+        return self.b.map("cast", dtype, x.shape, self.lowered[x])
+
+    def require(self, node: Node, truth: bool) -> None:
+        test = self.b.reshape(self.cast(node, BOOL), ())
+        self.guards.append(test if truth else self.b.map("not", BOOL, (), test))
+
+    def _lower(self, node: Any, op: Op) -> Any:
+        name, x, dtype, b = op.name, node.inputs[0], node.dtype, self.b
+        if not is_native(op):
+            return self._call(node)
+        if name in _CASTS:
+            same = shape_of(x) == node.shape
+            return (
+                self.cast(x, dtype)
+                if same
+                else b.map("copy", dtype, node.shape, self.cast(x, dtype))
+            )
+        if op.elementwise:
+            return self._elementwise(node)
+        if name == "reshape":
+            return b.reshape(self.cast(x, dtype), node.shape)
+        if name == "transpose":
+            return b.view(self.cast(x, dtype), partial(np.transpose, axes=node.params["axes"]))
+        if name == "index":
+            return self._index(node, node.params["key"])
+        if "keys" in node.params:
+            return self._assemble(node)
+        if name in _TESTS:
+            return self._test(node)
+        if dtype.kind != "f":
+            return self._call(node)
+        if name in _REDUCTIONS:
+            return b.reduce(_REDUCTIONS[name], self.cast(x, dtype), node.params["axis"], node.shape)
+        return self._product(node)
+
+    def _elementwise(self, node: Any) -> Any:
+        name, inputs, dtype = node.op.name, node.inputs, node.dtype
+        common = dtype
+        if node.op.discrete:
+            common = np.result_type(*node.operands)
+            common = FLOAT if type(node) is not Tensor and common != BOOL else common
+        if name not in (ON_FLOATS if common.kind == "f" else ON_INTEGERS):
+            return self._call(node)
+        if common.kind in "iu" and any(type(x) is int and not _fits(x, common) for x in inputs):
+            return self._call(node)
+        if name == "power" and not isinstance(inputs[1], Node) and not shape_of(inputs[1]):
+            result = self._power(self.cast(inputs[0], dtype), float(inputs[1]), dtype, node.shape)
+            if result is not None:
+                return result
+        types = (BOOL, dtype, dtype) if name == "where" else (common, common)
+        return self.b.map(name, dtype, node.shape, *map(self.cast, inputs, types))
+
+    def _power(self, x: Any, exponent: float, dtype: np.dtype, shape: tuple[int, ...]) -> Any:
+        """Small whole powers as products, which are many times quicker than `pow`."""
+        if exponent == 0.5 and shape:
+            return self.b.map("sqrt", dtype, shape, x)
+        if exponent not in range(-4, 17) or exponent == 0:
+            return None
+        one = self.b.constant(1.0, dtype)
+        x = x if exponent > 0 else self.b.map("divide", dtype, shape, one, x)
+        result = x
+        for bit in bin(abs(int(exponent)))[3:]:
+            result = self.b.map("multiply", dtype, shape, result, result)
+            if bit == "1":
+                result = self.b.map("multiply", dtype, shape, result, x)
+        return result
+
+    def _test(self, node: Any) -> Any:
+        x, axis = node.inputs[0], node.params.get("axis")
+        if not x.size:
+            return self._call(node)
+        axes = np.arange(x.ndim).take(axis).ravel().tolist() if axis is not None else range(x.ndim)
+        truth = self.b.map("cast", FLOAT, x.shape, self.cast(x, BOOL))
+        found = self.b.reduce(_TESTS[node.op.name], truth, tuple(sorted(axes)), node.shape)
+        return self.b.map("cast", BOOL, node.shape, found)
+
+    def _product(self, node: Any) -> Any:
+        """Line both inputs up on one grid of axes, multiply, and sum over the shared axes."""
+        shapes = [shape_of(x) for x in node.inputs]
+        left, right, result = node.params.get("terms") or _matmul_terms(*map(len, shapes))
+        letters = result + "".join(c for c in left if c not in result)
+        sizes = dict.fromkeys(letters, 1)
+        for letter, n in zip(left + right, shapes[0] + shapes[1]):
+            sizes[letter] = n if n != 1 else sizes[letter]
+        grid = tuple(sizes.values())
+        depth = math.prod(grid[len(result) :])
+        reused = node.size > max(node.shape, default=1)
+        if reused and (math.prod(grid) > LARGEST_PRODUCT or depth > LONGEST_PRODUCT):
+            return self._call(node)
+        factors = [
+            self.b.view(self.cast(x, node.dtype), partial(_on_grid, term=term, letters=letters))
+            for x, term in zip(node.inputs, (left, right))
+        ]
+        products = self.b.map("multiply", node.dtype, grid, *factors)
+        return self.b.reduce("add", products, tuple(range(len(result), len(grid))), node.shape)
+
+    def _index(self, node: Any, key: tuple[Any, ...]) -> Any:
+        x = self.cast(node.inputs[0], node.dtype)
+        if is_basic(key):
+            return self.b.view(x, partial(_sliced, key=key))
+        return self.b.take(x, self._positions(node, key, shape_of(node.inputs[0])))
+
+    def _assemble(self, node: Any) -> Any:
+        pieces = []
+        for key, piece in zip(node.params["keys"], node.inputs):
+            place = (
+                partial(_sliced, key=key)
+                if is_basic(key)
+                else self._positions(node, key, node.shape)
+            )
+            pieces.append((place, self.cast(piece, node.dtype)))
+        return self.b.assemble(node.shape, node.dtype, pieces, add=node.op.name == "scatter")
+
+    def _positions(self, node: Any, key: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
+        """The flat position of each entry that a key picks. Traced indices are checked."""
+        b, slots = self.b, {i: node.inputs[k.n] for i, k in enumerate(key) if type(k) is Slot}
+        at_zero = tuple(
+            np.zeros(slots[i].shape, int) if i in slots else k for i, k in enumerate(key)
+        )
+        fixed = sum(
+            np.broadcast_to(steps * math.prod(shape[axis + 1 :]), shape)[at_zero]
+            for axis, steps in enumerate(np.indices(shape, sparse=True))
+        )
+        positions = b.constant(np.asarray(fixed), INDEX)
+        for i, index in slots.items():
+            axis, trailing = _axes_of(at_zero, i, len(shape))
+            n, picked = b.constant(shape[axis], INDEX), self.cast(index, INDEX)
+            zero = b.constant(0, INDEX)
+            negative = b.map("less", BOOL, index.shape, picked, zero)
+            picked = b.map(
+                "where",
+                INDEX,
+                index.shape,
+                negative,
+                b.map("add", INDEX, index.shape, picked, n),
+                picked,
+            )
+            safe = b.map("minimum", INDEX, index.shape, picked, b.constant(shape[axis] - 1, INDEX))
+            safe = b.map(
+                "maximum", INDEX, index.shape, safe, zero
+            )  # no stray memory, whatever comes
+            inside = b.map(
+                "cast", FLOAT, index.shape, b.map("equal", BOOL, index.shape, safe, picked)
+            )
+            if index.size:
+                inside = b.reduce("minimum", inside, tuple(range(index.ndim)), ())
+                self.guards.append(b.map("cast", BOOL, (), inside))
+            stride = b.constant(math.prod(shape[axis + 1 :]), INDEX)
+            offsets = b.map("multiply", INDEX, index.shape, safe, stride)
+            offsets = b.reshape(offsets, index.shape + (1,) * trailing)
+            positions = b.map("add", INDEX, np.shape(fixed), positions, offsets)
+        return positions
+
+    def _call(self, node: Any) -> Any:
+        """Leave one op to NumPy, in the middle of native code."""
+        op, params = node.op, node.params
+        nodes = [x for x in node.inputs if isinstance(x, Node)]
+        template = [None if isinstance(x, Node) else x for x in node.inputs]
+        numbers = [type(x) is not Tensor for x in nodes]
+        of_values = type(node) is not Tensor and all(numbers)
+
+        def compute(out: np.ndarray, *arrays: np.ndarray) -> None:
+            given = (a.item() if number else a for a, number in zip(arrays, numbers))
+            inputs = [next(given) if x is None else x for x in template]
+            if op.value is np.matmul:
+                op.on_arrays(*inputs, out=out)
+                return
+            result = op.on_floats(*inputs) if of_values else op.on_arrays(*inputs, **params)
+            if np.shape(result) != out.shape:
+                raise ValueError("the result's shape depends on the data")
+            out[...] = result
+
+        return self.b.call(compute, node.dtype, node.shape, *[self.lowered[x] for x in nodes])
+
+
+def _fits(n: int, dtype: Any) -> bool:
+    return bool(np.iinfo(dtype).min <= n <= np.iinfo(dtype).max)
+
+
+def _sliced(array: np.ndarray, key: tuple[Any, ...]) -> np.ndarray:
+    return array[key if ... in key else (*key, ...)]  # the dots keep a single entry a view
+
+
+def _matmul_terms(left_ndim: int, right_ndim: int) -> tuple[str, str, str]:
+    batch = "".join(chr(0x100 + i) for i in range(max(left_ndim, right_ndim) - 2))
+    left, right = (
+        (batch + "ik")[-left_ndim:],
+        (batch + "kj")[-right_ndim:] if right_ndim > 1 else "k",
+    )
+    return left, right, batch + "i" * (left_ndim > 1) + "j" * (right_ndim > 1)
+
+
+def _on_grid(array: np.ndarray, term: str, letters: str) -> np.ndarray:
+    ordered = array.transpose([term.index(c) for c in letters if c in term])
+    return ordered[(*[slice(None) if c in term else None for c in letters], ...)]
+
+
+def _axes_of(key: tuple[Any, ...], i: int, ndim: int) -> tuple[int, int]:
+    """The axis that `key[i]` indexes, and how many axes follow the index arrays' in the result."""
+    used = [
+        0
+        if k is None or k is ... or type(k) is bool
+        else k.ndim
+        if getattr(k, "dtype", 0) == BOOL
+        else 1
+        for k in key
+    ]
+    hidden = ndim - sum(used)
+    used = [hidden if k is ... else n for k, n in zip(key, used)]
+    plain = [k is None or k is ... or type(k) is slice for k in key]
+    kept = [(1 if k is None else n) if is_plain else 0 for k, n, is_plain in zip(key, used, plain)]
+    first, last = plain.index(False), len(key) - plain[::-1].index(False)
+    apart = any(plain[first:last])  # NumPy then moves the index arrays' axes to the front
+    return sum(used[:i]), sum(kept[0 if apart else last :]) + ndim - sum(used)

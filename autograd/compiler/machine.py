@@ -1,0 +1,205 @@
+"""A program's memory, and running the program in it. Each thread at work has its own."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import driver, native
+from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place, Step
+from autograd.compiler.program import Program
+from autograd.compiler.threads import helpers
+
+# Giving up Python's lock and taking it back would cost a short program more than it runs for.
+_HOLDING_THE_LOCK = ctypes.PYFUNCTYPE(
+    ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64
+)
+_SHORT = 20_000  # cycles
+
+
+class Memory:
+    """The arena, and the arrays outside it that a run reads or writes directly."""
+
+    def __init__(self, nbytes: int) -> None:
+        raw = np.zeros(nbytes + ALIGNMENT + 8, np.uint8)
+        self.arena = raw[-raw.ctypes.data % ALIGNMENT :]
+        self.borrowed: dict[Buffer, np.ndarray] = {}
+        self.interrupts: list[BaseException] = []
+
+    def array(self, place: Place) -> np.ndarray:
+        buffer, size = place.buffer, place.dtype.itemsize
+        if 0 in place.shape:
+            return np.empty(place.shape, place.dtype)
+        outside = self.borrowed.get(buffer, buffer.contents)
+        memory = self.arena[buffer.start :] if outside is None else outside
+        strides = [stride * size for stride in place.strides]
+        return np.ndarray(place.shape, place.dtype, memory, place.byte_offset, strides)
+
+    def call_python(self, step: Step, *unused: Any) -> int:
+        """An error counts as a failed guard, so that running the function again will raise it."""
+        try:
+            step.kernel(*map(self.array, step.places))
+        except BaseException as error:
+            self.interrupts += [] if isinstance(error, Exception) else [error]
+            return 1
+        return 0
+
+
+class Machine:
+    def __init__(self, program: Program) -> None:
+        self.program, self.memory = program, Memory(program.plan.arena_bytes)
+        for place, contents in program.plan.preset:
+            self.memory.array(place)[...] = contents
+        self._link()
+        self._pack_captured, self._captured_slots = self._ports(program.captured)
+        self._pack_arguments, self._argument_slots = self._ports(program.arguments)
+        self._numbers_read = program.fields[: program.captured.numbers]
+        self._arrays_read = program.fields[program.captured.numbers :]
+        count, outputs = program.numbers_out, program.plan.outputs
+        start = (outputs[0].buffer.start or 0) + outputs[0].byte_offset if count else 0
+        self._unpack = partial(
+            struct.Struct(f"{count}d").unpack_from, self.memory.arena.data, start
+        )
+        self._result_slots = list(zip(map(self._slot, outputs[count:]), program.array_dtypes))
+        self._fresh = [place for place in outputs[count:] if place.buffer.borrowed]
+        self._header[[driver.RESULT, driver.RESULTS]] = self.memory.arena.ctypes.data + start
+
+    def _link(self) -> None:
+        """Write the driver's table of steps, and every kernel's pointers."""
+        program, base = self.program, self.memory.arena.ctypes.data
+        places = [place for step in program.steps for place in step.places]
+        self._pointers = np.zeros(len(places) + 1, np.int64)
+        self._borrowers: dict[Buffer, list[tuple[int, int]]] = {}
+        for i, place in enumerate(places):
+            buffer = place.buffer
+            if buffer.borrowed:
+                self._borrowers.setdefault(buffer, []).append((i, place.byte_offset))
+            elif buffer.contents is not None:
+                self._pointers[i] = buffer.contents.ctypes.data + place.byte_offset
+            else:
+                self._pointers[i] = base + (buffer.start or 0) + place.byte_offset
+        table, pointers, self._callbacks = [], self._pointers.ctypes.data, []
+        for step, threads in zip(program.steps, program.threads):
+            if callable(step.kernel):
+                self._callbacks.append(native.KERNEL(partial(self.memory.call_python, step)))
+                address = ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
+            else:
+                address = program.code[step.kernel].address
+            table.append((address, pointers, step.parts, threads))
+            pointers += 8 * len(step.places)
+        self._table, self._header = np.array(table, np.int64), np.zeros(8, np.int64)
+        self._header[[driver.STEPS, driver.COUNT]] = self._table.ctypes.data, len(table)
+        header, entry = self._header.ctypes.data, program.code[driver.Driver()].address
+        self._point(program.rows.buffer, header + 8 * driver.ROWS)
+        self._drive = partial(native.KERNEL(entry), ctypes.c_void_p(header), ctypes.c_int64(0))
+        self._once: Callable[[], int] | None = None
+        if not table:
+            self._once = int
+        elif program.cycles < _SHORT and not program.calls_python:
+            self._once = partial(_HOLDING_THE_LOCK(entry), *self._drive.args, ctypes.c_int64(1))
+
+    def _point(self, buffer: Buffer, address: int) -> None:
+        for i, offset in self._borrowers.get(buffer, ()):
+            self._pointers[i] = address + offset
+
+    def _borrow(self, place: Place, array: np.ndarray) -> None:
+        self.memory.borrowed[place.buffer] = array
+        self._point(place.buffer, array.ctypes.data)
+
+    def _slot(self, place: Place) -> Any:
+        return place if place.buffer.borrowed else self.memory.array(place)
+
+    def _ports(self, inputs: Inputs) -> tuple[Callable[..., None], list[Any]]:
+        pack = struct.Struct(f"{inputs.numbers}d").pack_into
+        slots = list(map(self._slot, inputs.places[inputs.numbers :]))
+        return partial(pack, self.memory.arena.data, inputs.start), slots
+
+    def _load(self, slots: list[Any], arrays: Sequence[np.ndarray]) -> None:
+        for slot, array in zip(slots, arrays):
+            if type(slot) is Place:
+                self._borrow(slot, np.require(array, requirements="CA"))
+            else:
+                slot[...] = array
+
+    def load_captured(self) -> bool:
+        """Read the captured nodes afresh. False if one is no longer the kind of array it was."""
+        self._pack_captured(*[getattr(node, name) for node, name in self._numbers_read])
+        arrays = [x._data if name == "_data" else x._gradient() for x, name in self._arrays_read]
+        for array, slot in zip(arrays, self._captured_slots):
+            if array.shape != slot.shape or array.dtype != slot.dtype:
+                return False
+        self._load(self._captured_slots, arrays)
+        return True
+
+    def _run(self, batches: int) -> int:
+        """How many of the batches were left undone, because a guard failed."""
+        if max(self.program.threads) == 1:
+            left = self._drive(batches)
+        else:
+            with helpers() as self._header[driver.MAILBOXES]:
+                left = self._drive(batches)
+        if self.memory.interrupts:
+            raise self.memory.interrupts.pop()
+        return left
+
+    def call(self, numbers: Sequence[float], arrays: Sequence[np.ndarray]) -> Any:
+        """The numbers and arrays that come out, or None if a guard failed and nothing changed."""
+        program = self.program
+        if program.fields and not self.load_captured():
+            return None
+        self._pack_arguments(*numbers)
+        if arrays:
+            self._load(self._argument_slots, arrays)
+        for place in self._fresh:
+            self._borrow(place, np.empty(place.shape, place.dtype))
+        failed = self._once() if self._once else self._run(1)
+        made: Any = ()
+        if self._result_slots and not failed:
+            made = [
+                self.memory.borrowed[slot.buffer] if type(slot) is Place else slot.astype(dtype)
+                for slot, dtype in self._result_slots
+            ]
+        if self.memory.borrowed:
+            self.memory.borrowed.clear()
+        if failed:
+            return None
+        numbers = self._unpack()
+        if program.written:
+            self._assign(program.written[::-1], reversed(numbers), reversed(made))
+        return numbers, made
+
+    def _assign(self, fields: Sequence[Any], numbers: Any, arrays: Any) -> None:
+        for field in fields:
+            node, name = field
+            if type(node._data) is not np.ndarray:
+                setattr(node, name, next(numbers))
+            elif field in self.program.in_place:
+                (node._data if name == "_data" else node._gradient())[...] = next(arrays)
+            else:
+                setattr(node, name, next(arrays))
+
+    def run_batches(self, data: Sequence[int], rows: int, results: int, count: int) -> int:
+        """Run up to `count` batches, given by address, and return how many were done."""
+        program = self.program
+        for place, address in zip(program.data_sets, data):
+            self._point(place.buffer, address)
+        header = self._header
+        header[driver.ROWS], header[driver.RESULTS] = rows, results
+        header[driver.BATCH_BYTES] = 8 * program.arguments.places[0].shape[0]
+        return count - self._run(count)
+
+    def state(self) -> np.ndarray:
+        """The bytes of all that a batched program carries from one batch to the next."""
+        return self.memory.arena[: self.program.captured.end]
+
+    def store_state(self) -> None:
+        """Give the nodes what the batches have made of them."""
+        places = dict(zip(self.program.fields, self.program.captured.places))
+        found = [self.memory.array(places[field]) for field in self.program.written]
+        count = sum(type(field.node._data) is not np.ndarray for field in self.program.written)
+        self._assign(self.program.written, map(float, found[:count]), map(np.copy, found[count:]))

@@ -1,0 +1,94 @@
+"""From LLVM text to machine code in memory, with a bounded cache of what has been compiled."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+import llvmlite.binding as llvm
+
+from autograd.compiler.assembly import Function
+
+MOST_KERNELS = 2048
+KERNEL = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The processor to generate code for."""
+
+    cpu: str
+    features: str
+
+    @property
+    def vector_bytes(self) -> int:
+        enabled = self.features.split(",")
+        return 64 if "+avx512f" in enabled else 32 if "+avx" in enabled else 16
+
+    @property
+    def registers(self) -> int:
+        return 16 if "+sse2" in self.features and self.vector_bytes < 64 else 32
+
+
+@cache
+def target() -> Target:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return Target(llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
+
+
+class Kernel(Hashable, Protocol):
+    """A description of a native function. Equal descriptions share one piece of machine code."""
+
+    def write(self, f: Function) -> None: ...
+
+
+class Code(NamedTuple):
+    address: int
+    engine: Any
+    """Owns the memory, which is freed when the last kernel in it is dropped."""
+
+
+_compiled: OrderedDict[tuple[Target, Kernel], Code] = OrderedDict()
+_lock = threading.Lock()
+
+
+def module_text(kernels: Iterable[Kernel]) -> str:
+    definitions, declarations = [], set()
+    for i, kernel in enumerate(kernels):
+        f = Function()
+        kernel.write(f)
+        definitions.append(f.definition(f"kernel{i}"))
+        declarations |= f.declarations
+    # Probing lets a large stack frame grow safely on every system.
+    attributes = 'attributes #0 = { "probe-stack"="inline-asm" }'
+    return "\n".join([*definitions, *sorted(declarations), attributes])
+
+
+def compile_kernels(kernels: Iterable[Kernel]) -> dict[Kernel, Code]:
+    """Machine code for each kernel. The new ones are compiled together, in one module."""
+    host, wanted = target(), dict.fromkeys(kernels)
+    with _lock:
+        new = [kernel for kernel in wanted if (host, kernel) not in _compiled]
+        if new:
+            # The text is already vectorised and unrolled, so LLVM only has to pick instructions.
+            machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+                host.cpu, host.features, opt=1, jit=True
+            )
+            module = llvm.parse_assembly(module_text(new), llvm.create_context())
+            module.verify()
+            engine = llvm.create_mcjit_compiler(module, machine)
+            engine.finalize_object()
+            for i, kernel in enumerate(new):
+                _compiled[host, kernel] = Code(engine.get_function_address(f"kernel{i}"), engine)
+        for kernel in wanted:
+            _compiled.move_to_end((host, kernel))
+        found = {kernel: _compiled[host, kernel] for kernel in wanted}
+        while len(_compiled) > MOST_KERNELS:
+            _compiled.popitem(last=False)
+    return found

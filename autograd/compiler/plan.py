@@ -1,0 +1,102 @@
+"""What a back end produces: buffers, and a list of kernel calls on them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+ALIGNMENT = 64
+LARGEST_COPY = 1 << 16  # bytes; larger arguments and results are used where they lie
+
+
+@dataclass(eq=False)
+class Buffer:
+    nbytes: int
+    start: int | None = None
+    """Where it lies in the arena. A buffer that is `borrowed` lies in the caller's array."""
+    contents: np.ndarray | None = None
+    """For a constant, which every machine shares."""
+    borrowed: bool = False
+
+
+class Place(NamedTuple):
+    """An array in a buffer. The offset and strides count entries, not bytes."""
+
+    buffer: Buffer
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int = 0
+
+    @property
+    def byte_offset(self) -> int:
+        return self.offset * self.dtype.itemsize
+
+    def viewed(self, view: Callable[[np.ndarray], np.ndarray]) -> Place:
+        """The place of a NumPy view, which NumPy works out on an array that is never read."""
+        before = phantom(self.shape, self.strides)
+        after = view(before)
+        moved = after.ctypes.data - before.ctypes.data if after.size else 0
+        return self._replace(shape=after.shape, strides=after.strides, offset=self.offset + moved)
+
+
+def phantom(shape: tuple[int, ...], strides: tuple[int, ...]) -> np.ndarray:
+    return np.lib.stride_tricks.as_strided(np.zeros(1, np.int8), shape, strides, writeable=False)
+
+
+def row_major(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple([math.prod(shape[i + 1 :]) for i in range(len(shape))])
+
+
+def new_place(shape: tuple[int, ...], dtype: np.dtype, **where: Any) -> Place:
+    return Place(Buffer(math.prod(shape) * dtype.itemsize, **where), dtype, shape, row_major(shape))
+
+
+def constant_place(array: np.ndarray) -> Place:
+    return new_place(array.shape, array.dtype, contents=np.array(array, order="C"))
+
+
+def aligned(nbytes: int) -> int:
+    return -(-nbytes // ALIGNMENT) * ALIGNMENT
+
+
+class Inputs:
+    """Room in the arena for some numbers, side by side to be packed at once, then some arrays."""
+
+    def __init__(self, start: int, contents: Sequence[Any], borrow: bool) -> None:
+        arrays = [x for x in contents if isinstance(x, np.ndarray)]
+        self.start, self.numbers = start, len(contents) - len(arrays)
+        block = Buffer(8 * self.numbers, start=start)
+        self.places = [Place(block, np.dtype(float), (), (), i) for i in range(self.numbers)]
+        self.end = start + aligned(block.nbytes)
+        for x in arrays:
+            if borrow and x.nbytes > LARGEST_COPY:
+                self.places.append(new_place(x.shape, x.dtype, borrowed=True))
+            else:
+                self.places.append(new_place(x.shape, x.dtype, start=self.end))
+                self.end += aligned(x.nbytes)
+
+
+class Step(NamedTuple):
+    """One call: `kernel(pointers to the places, 0, parts)`. A Python function gets arrays."""
+
+    kernel: Any
+    places: list[Place]
+    parts: int = 1
+    """The kernel's outer loop has this many independent turns, which threads may share."""
+    cycles: float = 0
+    """A rough estimate of its cost."""
+
+
+@dataclass
+class Plan:
+    steps: list[Step]
+    outputs: list[Place]
+    """Row-major. The numbers among them, as opposed to the arrays, lie side by side in order."""
+    arena_bytes: int
+    preset: list[tuple[Place, np.ndarray]] = field(default_factory=list)
+    """What a new arena must be filled with."""

@@ -1,0 +1,125 @@
+"""A finished trace, compiled: what goes in, what comes out, and the steps in between."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler import native
+from autograd.compiler.driver import CopyRows, Driver
+from autograd.compiler.lowering import FLOAT, Lowering
+from autograd.compiler.plan import Inputs, Place, Plan, Step, new_place
+from autograd.compiler.scalar_backend import NotScalar, ScalarBackend
+from autograd.compiler.tensor_backend import TensorBackend
+from autograd.compiler.threads import thread_count
+from autograd.compiler.tracer import Field, Tracer
+from autograd.node import Node
+from autograd.op import shape_of
+from autograd.tensor import Tensor
+
+WORTH_SHARING = 6_000  # cycles of a kernel for each thread
+WORTH_WAKING = 100_000  # cycles of a batch; a single call must be several times longer
+
+
+class Program:
+    """The arena begins with what the function captured, and its arguments come next.
+
+    With `batched`, the arguments are rows of a data set, and what the function assigns stays in
+    the arena for the next batch. Otherwise it comes out after the results.
+    """
+
+    def __init__(self, tracer: Tracer, results: Sequence[Node], batched: bool) -> None:
+        written = {
+            field: tracer.written[field]
+            for field in sorted(tracer.written, key=_layout_order)
+            if field.node not in tracer.tape and field.node not in tracer.lifted
+        }
+        nodes, captured = _needed(
+            tracer, [*results, *written.values(), *[node for node, _ in tracer.guards]]
+        )
+        grads = {leaf: Field(node, "_grad") for node, leaf in tracer.grad_inputs.items()}
+        read = {x: grads.get(x) or Field(x, "_data") for x in captured}
+        self.written = list(written)
+        self.in_place = set(written) - tracer.rebound
+        # Sorted, so that programs which share their state also share its layout.
+        self.fields = sorted({*read.values(), *(written if batched else ())}, key=_layout_order)
+        self.state_layout = [list(map(_layout_order, x)) for x in (self.fields, written)]
+        self.captured = Inputs(0, [field.node._data for field in self.fields], not batched)
+        self.arguments = Inputs(self.captured.end, [x._data for x in tracer.arguments], not batched)
+        outputs = [*results, *([] if batched else written.values())]
+        numbers = [x for x in outputs if batched or not isinstance(x, Tensor | np.ndarray)]
+        arrays = [x for x in outputs if not batched and isinstance(x, Tensor | np.ndarray)]
+        self.numbers_out, self.array_dtypes = len(numbers), [x.dtype for x in arrays]
+
+        def plan(builder: Any) -> Plan:
+            state = dict(zip(self.fields, map(builder.stored, self.captured.places)))
+            inputs = {x: state[field] for x, field in read.items()}
+            inputs.update(zip(tracer.arguments, map(builder.stored, self.arguments.places)))
+            lowering = Lowering(builder, inputs, tracer.same_as)
+            lowering.run(nodes)
+            for guard in dict.fromkeys(tracer.guards):
+                lowering.require(*guard)
+            return builder.plan(
+                self.arguments.end,
+                lowering.guards,
+                [builder.reshape(lowering.cast(x, FLOAT), ()) for x in numbers],
+                [lowering.cast(x, x.dtype) for x in arrays],
+                [(state[f], lowering.cast(x, f.node.dtype)) for f, x in written.items() if batched],
+            )
+
+        try:
+            scalars = _mostly_scalars(nodes, self.captured.places + self.arguments.places)
+            self.plan = plan(ScalarBackend(self.arguments.end) if scalars else TensorBackend())
+        except NotScalar:
+            self.plan = plan(TensorBackend())
+        self.rows = new_place((), FLOAT, borrowed=True)
+        self.data_sets = [new_place((), FLOAT, borrowed=True) for _ in tracer.arguments if batched]
+        self.steps = [
+            *map(self._copy_rows, self.arguments.places, self.data_sets),
+            *self.plan.steps,
+        ]
+        self.cycles = sum(step.cycles + 20 for step in self.steps)
+        kernels = [step.kernel for step in self.steps if not callable(step.kernel)]
+        self.calls_python = len(kernels) < len(self.steps)
+        # Python steps may start NumPy's own threads, which would fight ours for the cores.
+        shared = not self.calls_python and self.cycles > WORTH_WAKING * (1 if batched else 5)
+        self.threads = [
+            max(1, min(thread_count(), step.parts, int(step.cycles / WORTH_SHARING) * shared))
+            for step in self.steps
+        ]
+        self.code = native.compile_kernels([Driver(), *kernels])
+
+    def _copy_rows(self, batch: Place, data: Place) -> Step:
+        nbytes, rows = batch.buffer.nbytes, batch.shape[0]
+        return Step(CopyRows(nbytes // rows), [batch, data, self.rows], rows, nbytes / 4)
+
+
+def _layout_order(field: Field) -> tuple[bool, int, str]:
+    return type(field.node) is Tensor, id(field.node), field.name
+
+
+def _needed(tracer: Tracer, roots: list[Any]) -> tuple[list[Node], list[Node]]:
+    """The traced nodes that the roots depend on, in order, and the captured ones."""
+    needed = {x for x in roots if isinstance(x, Node)}
+    same_as, nodes = tracer.same_as, []
+    for node in reversed(tracer.tape):
+        if node in needed:
+            nodes.append(node)
+            for x in (same_as[node],) if node in same_as else node.inputs:
+                if isinstance(x, Node):
+                    needed.add(x)
+    arguments = set(tracer.arguments)
+    return [x for x in reversed(nodes) if x not in arguments], list(needed - tracer.tape.keys())
+
+
+def _mostly_scalars(nodes: Sequence[Any], inputs: Sequence[Place]) -> bool:
+    """Whether the arrays are so few and small that it is best to treat each entry as a scalar."""
+    entries = sum(math.prod(place.shape) for place in inputs if place.shape)
+    for node in nodes:
+        if type(node) is Tensor:
+            product = node.op is not None and node.op.product
+            entries += node.size * (max(shape_of(node.inputs[0]), default=1) if product else 1)
+    return entries <= 4 * len(nodes) + 64

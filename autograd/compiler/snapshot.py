@@ -1,0 +1,141 @@
+"""How some Python state stood at one moment: to see whether it has changed, or to put it back."""
+
+from __future__ import annotations
+
+import pickle
+import random
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+from operator import is_
+from typing import Any
+
+import numpy as np
+
+MISSING = object()
+
+
+class Snapshot:
+    def __init__(self) -> None:
+        self._lookups: list[tuple[Callable[..., Any], str, Any]] = []
+        self._owners: list[Any] = []
+        self._containers: list[tuple[Any, Any]] = []
+        self._views: list[Any] = []  # live views of the containers, which are checked in one pass
+        self._lengths: list[int] = []
+        self._items: list[Any] = []
+        self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
+        self._generators: list[tuple[Any, Any]] = []
+
+    def watch_name(self, owner: Any, name: str, get: Callable[..., Any] | None = None) -> Any:
+        """Watch a key of a dict, or an attribute of anything else, and return its value."""
+        get = get or (owner.get if type(owner) is dict else partial(getattr, owner))
+        try:
+            found = get(name, MISSING)
+        except ValueError:  # a closure's cell that is still empty
+            found, get = MISSING, _contents_of(owner)
+        self._lookups.append((get, name, found))
+        self._owners.append(owner)
+        return found
+
+    def watch_container(self, container: Any, keys: bool = True) -> list[Any]:
+        """Watch a list, set, deque or dict, and return what is in it."""
+        if isinstance(container, dict):
+            views = [container.values(), container.keys()] if keys else [container.values()]
+        else:
+            views = [container]
+        self._containers.append((container, _shallow_copy(container)))
+        items = [*chain(*views)]
+        self._views += views
+        self._lengths += map(len, views)
+        self._items += items
+        return items
+
+    def watch_array(self, array: np.ndarray) -> None:
+        self._arrays.append((array, array.copy(order="K")))
+
+    def watch_generator(self, generator: Any) -> None:
+        self._generators.append((generator, _state(generator)))
+
+    def unchanged(self) -> bool:
+        """Generators are not checked: a function that did not draw from them cannot depend on them."""
+        for get, name, found in self._lookups:
+            if get(name, MISSING) is not found:
+                return False
+        if self._views and not (
+            list(map(len, self._views)) == self._lengths
+            and all(map(is_, chain.from_iterable(self._views), self._items))
+        ):
+            return False
+        return not self._arrays or all(_same_bits(*pair) for pair in self._arrays)
+
+    def undo(self) -> str:
+        """Put back whatever has changed, and say what that was."""
+        reason = ""
+        for (get, name, found), owner in zip(self._lookups, self._owners):
+            if get(name, MISSING) is not found:
+                reason = "it rebinds a variable or an attribute outside itself"
+                _rebind(owner, name, found)
+        for container, copy in self._containers:
+            now, before = _flat(container), _flat(copy)
+            if len(now) != len(before) or not all(map(is_, now, before)):
+                reason = "it changes a list, a dict or an attribute outside itself"
+                container.clear()
+                (container.update if isinstance(container, dict | set) else container.extend)(copy)
+        for array, copy in self._arrays:
+            if not _same_bits(array, copy):
+                reason = "it changes an array in place"
+                array[...] = copy
+        for generator, state in self._generators:
+            if pickle.dumps(_state(generator)) != pickle.dumps(state):
+                reason = "it draws random numbers (those from autograd.Noise do compile)"
+                _set_state(generator, state)
+        return reason
+
+
+def _contents_of(cell: Any) -> Callable[..., Any]:
+    def get(name: str, default: Any) -> Any:
+        try:
+            return cell.cell_contents
+        except ValueError:
+            return default
+
+    return get
+
+
+def _shallow_copy(container: Any) -> Any:
+    return dict(container) if isinstance(container, dict) else list(container)
+
+
+def _flat(container: Any) -> list[Any]:
+    return [*container, *container.values()] if isinstance(container, dict) else list(container)
+
+
+def _rebind(owner: Any, name: str, x: Any) -> None:
+    if type(owner) is dict:
+        owner.pop(name) if x is MISSING else owner.update({name: x})
+    else:
+        delattr(owner, name) if x is MISSING else setattr(owner, name, x)
+
+
+def _same_bits(array: np.ndarray, copy: np.ndarray) -> bool:
+    if array.shape != copy.shape or array.dtype != copy.dtype:
+        return False
+    if array.nbytes < 1 << 16 or array.dtype.kind not in "fiub" or array.itemsize > 8:
+        return array.tobytes() == copy.tobytes()
+    bits = f"u{array.itemsize}"  # so that NaN equals itself
+    return bool((array.view(bits) == copy.view(bits)).all())
+
+
+def _state(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    return generator.getstate() if isinstance(generator, random.Random) else generator.get_state()
+
+
+def _set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, np.random.Generator):
+        generator.bit_generator.state = state
+    elif isinstance(generator, random.Random):
+        generator.setstate(state)
+    else:
+        generator.set_state(state)

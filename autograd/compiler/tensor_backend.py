@@ -1,0 +1,123 @@
+"""Planning a program on arrays: which kernels run in what order, and where each result lies."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd.compiler.expressions import Builder, Expression
+from autograd.compiler.fusion import Group, fuse
+from autograd.compiler.layout import kernel_step, place_of
+from autograd.compiler.plan import LARGEST_COPY, Buffer, Place, Plan, Step, aligned, new_place
+
+BOOL, FLOAT = np.dtype(bool), np.dtype(float)
+
+
+class TensorBackend(Builder):
+    def plan(
+        self,
+        input_bytes: int,
+        guards: Sequence[Expression],
+        numbers: Sequence[Expression],
+        arrays: Sequence[Expression],
+        carried: Sequence[tuple[Expression, Expression]],
+    ) -> Plan:
+        """`carried` pairs an input with what it becomes for the next run, if all guards hold."""
+        checks = []
+        if guards:
+            passed = guards[0]
+            for guard in guards[1:]:
+                passed = self.map("and", BOOL, (), passed, guard)
+            checks.append(self.check(passed))
+        results: dict[Expression, None] = {}
+        for x in [*numbers, *arrays, *[self._flushed(new) for _, new in carried]]:
+            own = x.kind in ("map", "reduce", "take", "put", "call") and x not in results
+            own = own and (x.kind != "put" or len(results) >= len(numbers))
+            results[x if own else self.fresh_copy(x)] = None
+        outputs = list(results)
+        block = Buffer(8 * len(numbers), start=input_bytes)
+        for i, x in enumerate(outputs):
+            x.row_major = True
+            if i < len(numbers):
+                x.place = Place(block, FLOAT, (), (), i)
+        returned = len(numbers) + len(arrays)
+        groups = fuse(list(self.made.values()), {*outputs, *checks})
+        groups = self._carry(groups, dict(zip(outputs[returned:], [old for old, _ in carried])))
+        steps = [step for step in map(_step, groups) if step.kernel]
+        places = [place_of(x) for x in outputs[:returned]]
+        for place in places[len(numbers) :]:
+            place.buffer.borrowed = place.buffer.nbytes > LARGEST_COPY
+        return Plan(steps, places, _allocate(steps, places, input_bytes + aligned(block.nbytes)))
+
+    def _flushed(self, x: Expression) -> Expression:
+        """State that decays, like a dead unit's momentum, goes to 0 and not on to subnormals,
+        which are a hundred times slower on many processors."""
+        if x.kind != "map" or not x.shape:
+            return x
+        size, tiny = self.map("abs", x.dtype, x.shape, x), np.finfo(x.dtype).tiny
+        small = self.map("less", BOOL, x.shape, size, self.constant(tiny * 2**10, x.dtype))
+        return self.map("where", x.dtype, x.shape, small, self.constant(0, x.dtype), x)
+
+    def _carry(self, groups: list[Group], carried: dict[Expression, Expression]) -> list[Group]:
+        """Write new state straight over the old where nothing will miss it, and else copy it."""
+        reads = {group: {_source(x) for x in group.loads()} for group in groups}
+        needed = set().union(*reads.values())
+        final = [g for g in groups if g.root in carried and g.root.kind in ("map", "reduce")]
+        final = [g for g in final if not needed.intersection(g.stored)]
+        last_reader = {x: group for group in final for x in reads[group]}
+        in_place = set()
+        for group in final:
+            inside = {x for member in group.outer if member.kind != "map" for x in member.args}
+            inside.update(x for member in group.inner for x in member.args)
+            # Only a plain read of the entry about to be written is safe.
+            unsafe = {_source(x) for x in group.loads() if x.kind == "view" or x in inside}
+            for new in group.stored:
+                old = carried.get(new)
+                if old is not None and last_reader.get(old, group) is group and old not in unsafe:
+                    new.place = old.place
+                    in_place.add(new)
+        copies = []
+        for new, old in carried.items():
+            if new not in in_place:
+                copy = Expression("map", new.dtype, new.shape, (new,), "copy")
+                copy.place = old.place
+                copies.append(Group(copy, copy.shape, outer=[copy], stored=[copy]))
+        return [group for group in groups if group not in set(final)] + final + copies
+
+
+def _source(x: Expression) -> Expression:
+    while x.kind == "view":
+        x = x.args[0]
+    return x
+
+
+def _step(group: Group) -> Step:
+    x = group.root
+    if x.kind != "call":
+        return kernel_step(group)
+    x.place = x.place or new_place(x.shape, x.dtype)
+    return Step(x.detail, [x.place, *map(place_of, x.args)], cycles=1e4 + x.place.buffer.nbytes)
+
+
+def _allocate(steps: list[Step], outputs: list[Place], top: int) -> int:
+    """Give each buffer its place in the arena, reusing those that no later step will touch."""
+    last_use: dict[Buffer, Any] = {p.buffer: step for step in steps for p in step.places}
+    free: dict[int, list[int]] = defaultdict(list)
+    kept, temporary = {place.buffer for place in outputs}, set()
+    for step in [*steps, Step(None, outputs)]:
+        buffers = dict.fromkeys(place.buffer for place in step.places)
+        for buffer in buffers:
+            if buffer.start is None and buffer.contents is None and not buffer.borrowed:
+                size = aligned(buffer.nbytes)
+                if free[size] and buffer not in kept:
+                    buffer.start = free[size].pop()
+                else:
+                    buffer.start, top = top, top + size
+                temporary.add(buffer)
+        for buffer in buffers:
+            if buffer in temporary and buffer not in kept and last_use[buffer] is step:
+                free[aligned(buffer.nbytes)].append(buffer.start or 0)
+    return top
