@@ -1,1 +1,23 @@
-"""Pictures."""
+"""Pictures of a graph, and of the chain rule at work on it.
+
+`draw` shows a graph, `steps` plays its forward and backward pass, `explain` writes one derivative
+out path by path, and `plots` charts functions and training. None of them changes a `.grad`.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from types import ModuleType
+
+from viz.drawing import Drawing, draw
+from viz.explaining import Explanation, explain
+from viz.passes import Step
+from viz.stepping import Steps, steps
+
+__all__ = ["Drawing", "Explanation", "Step", "Steps", "draw", "explain", "steps"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "plots":  # Matplotlib loads only for those who plot
+        return import_module("viz.plots")
+    raise AttributeError(f"module 'viz' has no attribute {name!r}")

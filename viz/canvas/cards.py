@@ -1,0 +1,152 @@
+"""Painting a box: a node's name, value and gradient, or a constant, or a block."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from viz.canvas.heatmaps import heat_map
+from viz.canvas.marks import Mark, Point, Rect, Text, sign_colour, text_width
+from viz.diagram import Box
+from viz.notation import dimensions, largest, number
+
+PAD = 10
+MAP = 90, 52
+NUMBER_ROOM = 62
+
+
+class Reading(NamedTuple):
+    """What a box shows at one moment. A number that is None is left blank."""
+
+    value: Any = None
+    gradient: Any = None
+    heading: str = "grad"
+    waiting: str = ""
+    """Why the gradient is not final yet."""
+    flag: str = ""
+
+
+def size(box: Box, headings: list[str]) -> Point:
+    """Room for any numbers and any of the headings, so that nothing moves between steps."""
+    if box.kind == "constant":
+        return max(24, text_width(box.title, 11) + 12), 20
+    title = text_width(box.title, 13, True) + 2 * PAD
+    if box.kind == "block":
+        lines = [text_width(line, 11) + 2 * PAD for line in box.lines]
+        return max(150, title, *lines), 58 + 15 * len(lines)
+    if box.kind == "tensor":
+        title += text_width(dimensions(box.node.shape), 11) + PAD
+        return max(title, 2 * MAP[0] + 3 * PAD), MAP[1] + 60
+    return max(title, max(text_width(x, 11) for x in headings) + NUMBER_ROOM + 2 * PAD + 6), 76
+
+
+def strength(x: Any, top: float) -> float:
+    """From 0 to 1: how large `x` is next to the largest in the picture."""
+    magnitude = abs(x) if type(x) is float else largest(x)
+    return math.sqrt(min(magnitude / top, 1)) if top and math.isfinite(magnitude) else 0.0
+
+
+def colour_of(x: Any) -> str:
+    """By its sign. An array whose entries have both signs is grey."""
+    if not np.size(x):
+        return "line"
+    low, high = (x, x) if type(x) is float else (float(np.min(x)), float(np.max(x)))
+    mixed = low < 0 < high and math.isfinite(high - low)
+    return "muted" if mixed else sign_colour(low + high)
+
+
+def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+    """`top` is the size of the largest gradient in the picture."""
+    if box.kind == "constant":
+        return [
+            at._replace(fill="wash", radius=6),
+            Text(at.middle[0], at.y + 14, box.title, 11, "muted", "middle"),
+        ]
+    alarmed = reading.flag.startswith("first")
+    pending = reading.value is None and box.kind != "block" and bool(box.node.op)
+    marks: list[Mark] = []
+    if box.kind == "block":  # a second card behind says that there is more inside
+        marks.append(Rect(at.x + 4, at.y - 4, at.width, at.height, "wash", "line", 8))
+    if alarmed:
+        marks.append(at.grown(2)._replace(fill="alarm", radius=10))
+    grey = reading.flag.startswith("dead") or box.kind == "block"
+    marks += [
+        at._replace(
+            fill="wash" if grey else "card", stroke="line" if pending else "muted", radius=8
+        ),
+        Text(at.x + PAD, at.y + 21, box.title, 13, "ink", bold=True),
+    ]
+    marks += {"scalar": _scalar, "tensor": _tensor, "block": _block}[box.kind](
+        box, at, reading, top
+    )
+    if reading.flag:
+        marks += _badge(reading.flag, at.middle[0], at.y - 1, "alarm" if alarmed else "ink")
+    if reading.waiting:
+        marks += _badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
+    return marks
+
+
+def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+    marks: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")]
+    if reading.value is not None:
+        ink = "ink" if math.isfinite(reading.value) else "alarm"
+        marks.append(Text(at.x + at.width - PAD, at.y + 41, number(reading.value), 13, ink, "end"))
+    return marks + _gradient_row(at, reading, top)
+
+
+def _block(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+    lines = [Text(at.x + PAD, at.y + 38 + 15 * n, x, 11, "muted") for n, x in enumerate(box.lines)]
+    return [*lines, *_gradient_row(at, reading._replace(heading="largest grad"), top)]
+
+
+def _gradient_row(at: Rect, reading: Reading, top: float) -> list[Mark]:
+    """Empty if unreached, dashed while partial, and filled in once final."""
+    row = Rect(at.x + 4, at.y + at.height - 27, at.width - 8, 23, radius=5)
+    g, baseline = reading.gradient, row.y + 16
+    if not reading.heading:
+        return []
+    if g is None:
+        return [row._replace(fill="wash"), Text(at.x + PAD, baseline, reading.heading, 11, "muted")]
+    g, final = float(g), not reading.waiting
+    return [
+        row._replace(fill=colour_of(g), opacity=0.16 + 0.3 * strength(g, top))
+        if final
+        else row._replace(stroke=colour_of(g), dashed=True),
+        Text(at.x + PAD, baseline, reading.heading, 11),
+        Text(at.x + at.width - PAD, baseline, number(g), 13, "ink", "end", bold=final),
+    ]
+
+
+def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+    shape = box.node.shape
+    marks: list[Mark] = [
+        Text(at.x + at.width - PAD, at.y + 21, dimensions(shape), 11, "muted", "end")
+    ]
+    width = (at.width - 3 * PAD) / 2
+    for n, (heading, x) in enumerate(
+        [("value", reading.value), (reading.heading, reading.gradient)]
+    ):
+        if not heading:
+            continue
+        area = Rect(at.x + PAD + n * (width + PAD), at.y + 48, width, MAP[1], "wash", radius=3)
+        marks.append(Text(area.x, area.y - 6, heading, 11, "muted"))
+        if x is None:
+            marks.append(area)
+            continue
+        marks += heat_map(np.asarray(x), area)
+        scale = "±" + number(largest(x), 2)
+        if text_width(heading, 11) + text_width(scale, 10) < width - 2:
+            marks.append(Text(area.x + width, area.y - 6, scale, 10, "muted", "end"))
+        if n and reading.waiting:
+            marks.append(area.grown(2)._replace(stroke="ink", radius=4, dashed=True))
+    return marks
+
+
+def _badge(text: str, x: float, y: float, colour: str) -> list[Mark]:
+    width = text_width(text, 10, True) + 10
+    return [
+        Rect(x - width / 2, y - 7, width, 14, colour, radius=7),
+        Text(x, y + 3.5, text, 10, "paper", "middle", bold=True),
+    ]

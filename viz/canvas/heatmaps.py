@@ -1,0 +1,42 @@
+"""Painting an array as a small grid of colours."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from viz.canvas.marks import Mark, Rect, Text, sign_colour, text_width
+from viz.notation import largest, number
+
+MOST_ROWS, MOST_COLUMNS = 6, 8
+
+
+def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
+    """Colour gives each entry's sign and depth its size. Entries are printed too if they fit."""
+    marks: list[Mark] = [area]
+    if not x.size:
+        return marks
+    grid = pooled(pooled(x.reshape(-1, x.shape[-1]).astype(float), MOST_ROWS).T, MOST_COLUMNS).T
+    width, height, top = area.width / grid.shape[1], area.height / grid.shape[0], largest(grid)
+    texts = [number(entry, 2) for entry in grid.flat] if grid.size == x.size and height > 10 else []
+    printed = bool(texts) and max(text_width(text, 8.5) for text in texts) < width
+    for n, ((row, column), entry) in enumerate(np.ndenumerate(grid)):
+        cell = Rect(area.x + column * width, area.y + row * height, width, height).grown(-0.4)
+        if entry:
+            depth = abs(entry) / top if np.isfinite(entry) else 1
+            opacity = 0.1 + (0.45 if printed else 0.85) * depth
+            marks.append(cell._replace(fill=sign_colour(entry), opacity=opacity))
+        if printed:
+            marks.append(Text(cell.middle[0], cell.middle[1] + 3, texts[n], 8.5, anchor="middle"))
+    return marks
+
+
+def pooled(x: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` rows, each with the largest entries of those it stands for. NaN is largest.
+
+    >>> pooled(np.array([[1.0], [-5.0], [2.0], [0.0]]), 2).ravel()
+    array([-5.,  2.])
+    """
+    if len(x) <= most:
+        return x
+    columns = np.arange(x.shape[1])
+    return np.array([part[abs(part).argmax(0), columns] for part in np.array_split(x, most)])

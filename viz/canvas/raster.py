@@ -1,0 +1,101 @@
+"""Marks as PNG, PDF and GIF. Graphviz paints them, given as xdot operations on an empty graph."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+
+from viz.canvas import child, svg
+from viz.canvas.marks import PALETTES, Curve, Mark, Point, Polygon, Rect, Scene, Text
+
+MOST_PIXELS = 40_000_000
+LONGEST_SIDE = 30_000  # Cairo stops at 32,767 pixels
+LONGEST_PAGE = 14_000  # and PDF readers at 14,400 points
+MOST_GIF_PIXELS = 400_000_000  # in all frames together
+
+
+def rendered(scenes: Sequence[Scene], suffix: str, theme: str, scale: float = 2) -> list[bytes]:
+    """Each scene as the content of a file. One that is too large is scaled down, never cropped."""
+    palette = PALETTES[theme]
+    if suffix == ".svg":
+        return [svg.document(scene, palette).encode() for scene in scenes]
+    jobs = []
+    for scene in scenes:
+        side, area = max(scene.width, scene.height), scene.width * scene.height
+        zoom = min(scale, LONGEST_SIDE / side, math.sqrt(MOST_PIXELS / area))
+        zoom = min(1, LONGEST_PAGE / side) if suffix == ".pdf" else zoom
+        paper = Rect(0, 0, scene.width, scene.height, "paper")
+        settings = {
+            "_background": " ".join(
+                _painted(x, scene.height, palette) for x in [paper, *scene.marks]
+            ),
+            "viewport": f"{scene.width:.0f},{scene.height:.0f},1,{scene.width / 2},{scene.height / 2}",
+            "bgcolor": palette["paper"],
+            "dpi": f"{72 * zoom:.3f}",
+            "pad": "0",
+            "margin": "0",
+        }
+        jobs.append(child.Job("graph {}", "nop2", suffix[1:], settings))
+    return child.run(jobs)
+
+
+def animation(scenes: Sequence[Scene], theme: str, seconds: float) -> bytes:
+    """An endless GIF that rests on its last frame."""
+    from PIL import Image
+
+    scale = min(1.5, math.sqrt(MOST_GIF_PIXELS / sum(x.width * x.height for x in scenes)))
+    frames = (
+        Image.open(io.BytesIO(png)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        for png in rendered(scenes, ".png", theme, scale)
+    )
+    durations = [1000 * seconds] * (len(scenes) - 1) + [3000 * seconds]
+    gif = io.BytesIO()
+    next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
+    return gif.getvalue()
+
+
+def _painted(mark: Mark, height: float, palette: Mapping[str, str]) -> str:
+    def through(points: list[Point]) -> str:
+        return f"{len(points)} " + " ".join(f"{x:.1f} {height - y:.1f}" for x, y in points)
+
+    def pen(colour: str, width: float = 1, dashed: bool = False) -> str:
+        style = (
+            f"S {_string('dashed' if dashed else 'solid')} S {_string(f'setlinewidth({width})')}"
+        )
+        return f"c {_string(palette.get(colour, '#00000000'))} {style}"
+
+    if isinstance(mark, Text):
+        font = _string(svg.FONTS.replace(" ", "") + " Bold" * mark.bold)
+        side = ("start", "middle", "end").index(mark.anchor) - 1
+        place = f"{mark.x:.1f} {height - mark.y:.1f} {side} 0"
+        return f"{pen(mark.fill)} F {mark.size} {font} T {place} {_string(mark.text or ' ')}"
+    if isinstance(mark, Curve):
+        return f"{pen(mark.stroke, mark.width, mark.dashed)} B {through(mark.points)}"
+    if isinstance(mark, Polygon):
+        return f"{pen('')} C {_string(palette[mark.fill])} P {through(mark.points)}"
+    fill = f"{palette[mark.fill]}{round(255 * mark.opacity):02x}" if mark.fill else "#00000000"
+    return f"{pen(mark.stroke, 1, mark.dashed)} C {_string(fill)} b {through(_outline(mark))}"
+
+
+def _string(text: str) -> str:
+    # A string is its length in bytes, then itself. Graphviz leaves some backslashes out of its
+    # count and reads on, so give it spaces to read.
+    return f"{len(text.encode())} -{text}" + " " * text.count("\\")
+
+
+def _outline(rect: Rect) -> list[Point]:
+    """A rounded rectangle as Bézier pieces: a side, then a corner, four times."""
+    left, top, right, bottom = rect.x, rect.y, rect.x + rect.width, rect.y + rect.height
+    r, handle = rect.radius, 0.45 * rect.radius
+    points = [(left + r, top)]
+    for x, y, dx, dy in (
+        (right, top, 1, 0),
+        (right, bottom, 0, 1),
+        (left, bottom, -1, 0),
+        (left, top, 0, -1),
+    ):
+        start, end = (x - r * dx, y - r * dy), (x - r * dy, y + r * dx)
+        handles = [(x - handle * dx, y - handle * dy), (x - handle * dy, y + handle * dx)]
+        points += [points[-1], start, start, *handles, end]
+    return points

@@ -1,0 +1,65 @@
+"""Painting an edge: an arrow from input to result, with its local derivative on it."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from viz.canvas.cards import colour_of, strength
+from viz.canvas.marks import Curve, Mark, Point, Polygon, Rect, Text, text_width
+from viz.diagram import Wire
+
+HEIGHT = 20
+ARROW = 9
+
+
+class Flow(NamedTuple):
+    """What a wire shows at one moment."""
+
+    labelled: bool = False
+    contribution: Any = None
+
+
+def size(wire: Wire) -> Point | None:
+    """Of the wire's label, if it has one. It is the same whether blank or filled in."""
+    if not wire.label and not wire.place:
+        return None
+    label = text_width(wire.prefix, 11) + max(text_width(wire.label, 11), 14) + 14
+    return _place_width(wire) + label * bool(wire.label), HEIGHT
+
+
+def _place_width(wire: Wire) -> float:
+    return text_width(wire.place, 9) + 9 if wire.place else 0
+
+
+def paint(wire: Wire, route: list[Point], at: Rect | None, flow: Flow, top: float) -> list[Mark]:
+    colour, width = "line", 1.0 if wire.source.kind == "constant" else 1.3
+    if flow.contribution is not None:
+        colour, width = colour_of(flow.contribution), 1.3 + 2.9 * strength(flow.contribution, top)
+    nothing_flows = flow.contribution is not None and colour == "line"
+    marks: list[Mark] = [Curve(route, colour, width, nothing_flows), _head(route, colour, width)]
+    if at is None:
+        return marks
+    baseline, tag = at.y + 14, _place_width(wire)
+    marks.append(at._replace(fill="paper", stroke=colour if wire.label else "", radius=HEIGHT / 2))
+    if wire.place:
+        x = at.x + at.width - tag / 2 - 3 * bool(wire.label)
+        marks.append(Text(x, baseline - 0.5, wire.place, 9, "muted", "middle"))
+    if wire.label and (flow.labelled or not wire.has_derivative):
+        text = wire.prefix + wire.label
+        marks.append(
+            Text(at.x + (at.width - tag) / 2 + bool(tag), baseline, text, 11, anchor="middle")
+        )
+    elif wire.prefix:
+        marks.append(Text(at.x + 9, baseline, wire.prefix, 11, "muted"))
+    return marks
+
+
+def _head(route: list[Point], colour: str, width: float) -> Polygon:
+    x, y = route[-1]
+    before = next((p for p in reversed(route) if math.dist(p, (x, y)) > 0.5), (x - 1, y))
+    angle = math.atan2(y - before[1], x - before[0])
+    dx, dy, half = math.cos(angle), math.sin(angle), 2.6 + width / 1.6
+    x, y = x - dx / 2, y - dy / 2  # overlap the line, or a seam shows
+    tip = x + ARROW * dx, y + ARROW * dy
+    return Polygon([tip, (x - half * dy, y + half * dx), (x + half * dy, y - half * dx)], colour)

@@ -1,0 +1,78 @@
+"""The numbers that pictures show, all asked of the engine, with no `.grad` changed."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from autograd import Node, find_nan
+from autograd.forward import push
+from autograd.ops import elementwise
+from autograd.reverse import checked_seed
+from autograd.totals import conform
+
+
+def checked_node(x: Any, role: str) -> Node:
+    if not isinstance(x, Node):
+        raise TypeError(
+            f"{role} must be a Value or a Tensor, not a {type(x).__name__}: plain numbers keep no "
+            "graph. Compute it from Values or Tensors, and pass the node itself, not its .data"
+        )
+    return x
+
+
+def seed_for(node: Node, seed: Any) -> Any:
+    """What a pass that starts at `node` starts with, in that node's shape."""
+    return conform(checked_seed(node, seed.data if isinstance(seed, Node) else seed), node)
+
+
+def values_seen(order: list[Node]) -> dict[Node, Any]:
+    """Each node's numbers as the graph used them, even if a leaf has changed since."""
+    values = {node: node.data for node in order}
+    # A linear op keeps no copy of an array, so let the other ops have the last word.
+    for node in sorted(order, key=lambda node: bool(node.op and not node.op.linear)):
+        for x, seen in zip(node.inputs, node.operands):
+            if isinstance(x, Node) and x.op is None:
+                values[x] = seen
+    return {node: x.copy() if node.shape and not node.op else x for node, x in values.items()}
+
+
+def is_scalar_edge(node: Node, i: int) -> bool:
+    return not node.shape and not np.ndim(node.operands[i])
+
+
+def local_derivative(node: Any, i: int) -> Any:
+    """∂node/∂input: a number, an array if the op is elementwise, or None if it is a Jacobian."""
+    if not node.op.differentiable(i):
+        return 0.0
+    if is_scalar_edge(node, i):
+        return float(push(node, i, 1.0))
+    return push(node, i, np.ones(node.shape, node.dtype)) if node.op.elementwise else None
+
+
+def effective(local: float, contribution: float) -> float:
+    """`local`, or 0 for a NaN that the engine dropped because `where` passed over its branch."""
+    return 0.0 if contribution == 0 and not math.isfinite(local) else local
+
+
+def is_dead(node: Node) -> bool:
+    """Whether this is a ReLU that lets no gradient through."""
+    return node.op is elementwise.relu and not np.any(node.data)
+
+
+def first_nan(root: Node, *numbers: dict[Node, Any]) -> dict[Node, str]:
+    """The node where a NaN or an infinity began, if there is one, and what to say about it."""
+    # Searching costs several passes, so first see whether there is anything to find.
+    if all(
+        math.isfinite(x) if type(x) is float else np.isfinite(x).all()
+        for found in numbers
+        for x in found.values()
+    ):
+        return {}
+    culprit = find_nan(root)
+    if culprit is None:
+        return {}
+    what = "NaN" if np.isnan(culprit.numbers).any() else "∞"
+    return {culprit.node: f"first {what}" + " (slope)" * (culprit.phase == "backward")}

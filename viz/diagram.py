@@ -1,0 +1,186 @@
+"""What a picture holds, before it has positions or colours: boxes, and wires between them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograd import Node
+from autograd.ops import elementwise
+from viz import symbols
+from viz.derivatives import is_scalar_edge, local_derivative
+from viz.folding import Block
+from viz.naming import Names
+from viz.notation import dimensions, number, shortened
+
+ORDERLESS = {"add", "multiply", "maximum", "minimum", "max", "min", "hypot", "logaddexp"}
+MOST_INPUTS = 6  # in a folded picture, an op with more shares one wire among repeats
+
+
+@dataclass(eq=False)
+class Box:
+    """A node, a constant, or a block of folded nodes."""
+
+    key: str
+    kind: str
+    """"scalar", "tensor", "constant" or "block"."""
+    title: str
+    node: Any = None
+    name: str = ""
+    lines: list[str] = field(default_factory=list)
+    members: list[Node] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Wire:
+    """An edge: `source` is input `i` of `node`, which is in the box `target`."""
+
+    key: str
+    source: Box
+    target: Box
+    node: Any
+    i: int
+    prefix: str = ""
+    """What comes before the local derivative, such as `∂c/∂a = `."""
+    label: str = ""
+    place: str = ""
+    """Which operand this is, where that matters."""
+    copies: int = 1
+    """How many edges it stands for. It has a derivative only if that is one, between two nodes."""
+
+    @property
+    def has_derivative(self) -> bool:
+        return bool(self.source.node is not None and self.target.node is not None) and (
+            self.copies == 1
+        )
+
+
+class Diagram:
+    """The boxes and wires for the nodes in `order`, where those in `blocks` are folded."""
+
+    def __init__(
+        self,
+        order: list[Any],
+        names: Names,
+        blocks: dict[Node, Block] | None = None,
+        shapes_on_edges: bool = False,
+    ) -> None:
+        self.names, self.root = names, order[-1]
+        self.boxes: list[Box] = []
+        self.wires: list[Wire] = []
+        self.box_of: dict[Node, Box] = {}
+        self.wire_of: dict[tuple[Node, int], Wire] = {}
+        self._blocks = blocks or {}
+        self._folded = blocks is not None
+        shown = [node for node in order if node not in self._blocks]
+        names.settle(shown)
+        # ∂e/∂a says more than "grad", but with long names or many nodes it crowds the picture.
+        self.spelled_out = len(shown) <= 20 and all(len(names[node]) <= 6 for node in shown)
+        self._add_boxes(order)
+        self._add_wires(order)
+        for wire in self.wires:
+            self._label(wire, shapes_on_edges)
+
+    def slope(self, of: Node, by: Node) -> str:
+        return f"∂{self.names[of]}/∂{self.names[by]}"
+
+    def _box(self, kind: str, title: str, **more: Any) -> Box:
+        self.boxes.append(Box(f"n{len(self.boxes)}", kind, title, **more))
+        return self.boxes[-1]
+
+    def _add_boxes(self, order: list[Any]) -> None:
+        for node in order:
+            if node in self.box_of:
+                continue
+            if block := self._blocks.get(node):
+                lines = block.contents(self.names)
+                box = self._box("block", block.heading(), lines=lines, members=block.members)
+                self.box_of.update(dict.fromkeys(block.members, box))
+            else:
+                kind = "tensor" if node.shape else "scalar"
+                name = self.names[node]
+                self.box_of[node] = self._box(kind, self._title(node), node=node, name=name)
+
+    def _title(self, node: Node) -> str:
+        name = self.names[node]
+        if node.op is None:
+            return name
+        title = f"{name} = {symbols.definition(node, self.names)}"
+        hidden = any(isinstance(x, Node) and x in self._blocks for x in node.inputs)
+        return f"{name}: {shortened(node.op.name, 24)}" if hidden or len(title) > 34 else title
+
+    def _add_wires(self, order: list[Any]) -> None:
+        shared: dict[tuple[Box | None, Box], Wire] = {}
+        for node in order:
+            target, inputs = self.box_of[node], node.inputs
+            crowded = target.node is None or (self._folded and len(inputs) > MOST_INPUTS)
+            for i, x in enumerate(inputs):
+                source = self.box_of[x] if isinstance(x, Node) else None
+                if source is target:
+                    continue
+                if source is None and target.node is None:  # of a block's constants, show its data
+                    if not isinstance(x, np.ndarray) or not x.ndim:
+                        continue
+                if crowded or (source and source.node is None):
+                    if wire := shared.get((source, target)):
+                        wire.copies += 1
+                        continue
+                start = source or self._box("constant", self._constant(node, i))
+                wire = Wire(f"w{len(self.wires)}", start, target, node, i)
+                self.wire_of[node, i] = shared[source, target] = wire
+                self.wires.append(wire)
+
+    def _constant(self, node: Node, i: int) -> str:
+        x = symbols.operand(node, i, self.names)
+        return f"{x.text} {dimensions(x.shape)}" if x.ndim else x.text
+
+    def _label(self, wire: Wire, shapes_on_edges: bool) -> None:
+        node, i = wire.node, wire.i
+        if wire.copies > 1:
+            wire.label = f"{wire.copies:,} edges"
+            return
+        if wire.target.node is not None and len(node.inputs) > 1 and node.op.name not in ORDERLESS:
+            wire.place = ("if", "then", "else")[i] if node.op is elementwise.where else _nth(i + 1)
+        shape = np.shape(node.operands[i])
+        if wire.source.kind == "constant":
+            return
+        if not wire.has_derivative or (shapes_on_edges and shape):
+            wire.label = dimensions(shape) if shape else ""
+        elif is_scalar_edge(node, i) or not node.op.differentiable(i):
+            spelled_out = self.spelled_out and is_scalar_edge(node, i)
+            wire.prefix = f"{self.slope(node, node.inputs[i])} = " if spelled_out else "× "
+            wire.label = number(local_derivative(node, i))
+        else:
+            formula = symbols.rule(node, i, symbols.Symbol("G", node.data), self.names)
+            if formula is None or len(formula.text) > 28:
+                wire.label = f"{shortened(node.op.name, 20)} rule"
+            else:
+                wire.label = (
+                    f"Σ {formula.text}" if summed_axes(formula.shape, shape) else formula.text
+                )
+
+
+def summed_axes(shape: tuple[int, ...], original: tuple[int, ...]) -> list[int]:
+    """The axes of `shape` along which an input of shape `original` was broadcast."""
+    extra = len(shape) - len(original)
+    return [n for n in range(len(shape)) if n < extra or original[n - extra] == 1 != shape[n]]
+
+
+def _nth(n: int) -> str:
+    ending = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return f"{n}{ending}"
+
+
+def fits(order: list[Any], blocks: dict[Node, Block], budget: int) -> bool:
+    """Whether the picture would have at most `budget` boxes, and three times as many wires."""
+    size = Counter(boxes=len(set(blocks.values())))
+    for node in order:
+        if node not in blocks:
+            size["boxes"] += 1
+            size["wires"] += len(node.inputs)
+            if size["boxes"] > budget or size["wires"] > 3 * budget:
+                return False
+    return size["boxes"] <= budget

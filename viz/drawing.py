@@ -1,0 +1,222 @@
+"""`draw`: a still picture of a graph, with its values, gradients and local derivatives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd import Node, stack
+from autograd.graph import forward_order
+from autograd.reverse import Sweep, backward_edges
+from autograd.totals import zeros_like
+from autograd.unrolling import unroll_all
+from viz import dot, folding, saving
+from viz.canvas import raster, svg
+from viz.canvas.board import Board, Part, check_choice, check_look, key_to
+from viz.canvas.cards import Reading
+from viz.canvas.marks import PALETTES, Scene
+from viz.canvas.wires import Flow
+from viz.derivatives import (
+    checked_node,
+    first_nan,
+    is_dead,
+    local_derivative,
+    seed_for,
+    values_seen,
+)
+from viz.diagram import Diagram, fits
+from viz.naming import Names, callers_variables
+from viz.notation import counted, dimensions
+
+FORMATS = (".svg", ".png", ".pdf", ".dot")
+DEPTHS = ("layers", "ops", "scalars")
+FEWEST_NODES, MOST_NODES = 16, 2000
+
+
+def draw(
+    root: Node,
+    *,
+    depth: str = "ops",
+    direction: str = "LR",
+    values: bool = True,
+    gradients: bool = True,
+    derivatives: bool = True,
+    theme: str = "light",
+    max_nodes: int = 250,
+    model: Any = None,
+    seed: Any = None,
+) -> Drawing:
+    """A picture of all that `root` was computed from. It needs no `backward()` and changes nothing.
+
+    `depth` is "layers", "ops" or "scalars", and `direction` is "LR" or "BT". Turn off `values`,
+    `gradients` or `derivatives` to leave them blank. Past `max_nodes`, parts are folded.
+
+    >>> from autograd import Value
+    >>> a, b = Value(3), Value(2)
+    >>> c = a * b
+    >>> "∂c/∂a = 2" in draw(c).source
+    True
+    """
+    checked_node(root, "what you draw")
+    check_choice("depth", depth, DEPTHS)
+    check_look(direction, theme)
+    if not FEWEST_NODES <= max_nodes <= MOST_NODES:
+        raise ValueError(
+            f"max_nodes must be from {FEWEST_NODES} to {MOST_NODES:,}, not {max_nodes:,}. "
+            "To see more of a large graph, draw an inner node"
+        )
+    names = Names(root, callers_variables(), model)
+    notes = []
+    if seed is None and root.size != 1:
+        notes.append(
+            f"No gradients: the result has shape {dimensions(root.shape)}. "
+            "Draw its .sum(), or pass seed=."
+        )
+    else:
+        seed = seed_for(root, seed)
+    if depth == "scalars":
+        root = unrolled(root, names)
+        seed = None if seed is None else seed_for(root, np.reshape(seed, root.shape))
+    order = forward_order(root)
+
+    numbers = _Numbers(order, seed, whole=len(order) <= MOST_NODES)
+    blocks = folding.layers(order, names) if depth == "layers" else {}
+    if depth == "layers" and not blocks:
+        raise ValueError(
+            'depth="layers" found no nn.Module whose parameters are in this graph. '
+            'Pass model=, or use depth="ops"'
+        )
+    crowded = not fits(order, blocks, max_nodes)
+    if crowded:
+        blocks = folding.layers(order, names) if names.layers else {}
+        if not fits(order, blocks, max_nodes):
+            blocks = folding.runs(order, names, numbers.flags, max_nodes)
+        notes.append(folding.summary(blocks, len(order), max_nodes))
+    diagram = Diagram(order, names, blocks if blocks or crowded else None, depth == "layers")
+    state = numbers.state(diagram, values, gradients, derivatives)
+    quantity = "gradient" if gradients and seed is not None else ""
+    return Drawing(diagram, state, key_to(diagram, quantity), notes, direction, theme)
+
+
+def unrolled(root: Node, names: Names) -> Node:
+    """The same graph on scalars. `names` moves over to it."""
+    scalars = unroll_all(root, names.known)
+    for parameter, layer in list(names.layers.items()):
+        for x in scalars[parameter].flat if parameter in scalars else ():
+            names.layers[x], names.known[x] = layer, x.label
+    results = list(scalars[root].flat)
+    names.root = results[0] if len(results) == 1 else stack(results)
+    return names.root
+
+
+class _Numbers:
+    """One backward pass, kept for the picture. Contributions are kept only if it is `whole`."""
+
+    def __init__(self, order: list[Node], seed: Any, whole: bool) -> None:
+        self.order, root = order, order[-1]
+        self.contributions: dict[tuple[Node, int], Any] = {}
+        self.gradients: dict[Node, Any] = {}
+        if seed is not None and whole:
+            edges, self.gradients = backward_edges(root, seed)
+            self.contributions = {(edge.node, edge.i): edge.contribution for edge in edges}
+        elif seed is not None:
+            self.gradients = Sweep([root]).run([(root, seed)])
+        self.flags = first_nan(root, {node: node.data for node in order}, self.gradients)
+
+    def state(
+        self, diagram: Diagram, values: bool, gradients: bool, derivatives: bool
+    ) -> dict[Part, Any]:
+        shown = [box.node for box in diagram.boxes if box.node is not None]
+        seen = values_seen(shown)
+        gradients = gradients and bool(self.gradients)
+        state: dict[Part, Any] = {}
+        for box in diagram.boxes:
+            node = box.node
+            if box.kind == "block":
+                flag = next((self.flags[x] for x in self.flags if diagram.box_of[x] is box), "")
+                g = self._largest_gradient(box.members) if gradients else None
+                state[box] = Reading(gradient=g, flag=flag * values)
+            elif node is not None:
+                state[box] = Reading(
+                    seen[node] if values else None,
+                    self.gradients.get(node, zeros_like(node)) if gradients else None,
+                    diagram.slope(diagram.root, node) if diagram.spelled_out else "grad",
+                    flag=self.flags.get(node, "dead ReLU" * is_dead(node)) * values,
+                )
+        for wire in diagram.wires:
+            flowing = gradients and wire.source.kind != "constant" and wire.copies == 1
+            flow = self._contribution(wire.node, wire.i) if flowing else None
+            state[wire] = Flow(derivatives, flow)
+        return state
+
+    def _contribution(self, node: Node, i: int) -> Any:
+        if self.contributions or node not in self.gradients:
+            return self.contributions.get((node, i), 0.0)
+        local = local_derivative(node, i)
+        with np.errstate(all="ignore"):
+            return None if local is None else self.gradients[node] * local
+
+    def _largest_gradient(self, members: list[Node]) -> float:
+        """Of a block's parameters if it has any, else of all its nodes. The sign is kept."""
+        found = [self.gradients.get(x, 0.0) for x in [x for x in members if not x.op] or members]
+        scalars = np.array([0.0, *[g for g in found if type(g) is float]])
+        entries = np.concatenate([scalars, *[np.ravel(g) for g in found if type(g) is not float]])
+        return float(entries[np.abs(entries).argmax()])
+
+
+class Drawing:
+    """A picture of a graph. It shows itself in a notebook, and `save` writes it to a file."""
+
+    def __init__(
+        self,
+        diagram: Diagram,
+        state: dict[Part, Any],
+        key: Sequence[tuple[str, str]],
+        notes: Sequence[str],
+        direction: str,
+        theme: str,
+    ) -> None:
+        self.notes = list(notes)
+        """What the picture says about itself, such as what was folded."""
+        self._diagram, self._state, self._key = diagram, state, key
+        self._direction, self._theme = direction, theme
+        self._scene = self._painted()  # now, while the arrays hold what they hold now
+
+    def _painted(self) -> Scene:
+        numbers = [
+            x.gradient if isinstance(x, Reading) else x.contribution for x in self._state.values()
+        ]
+        return Board(self._diagram, self._direction, numbers).scene(
+            self._state, self._key, self.notes
+        )
+
+    @cached_property
+    def source(self) -> str:
+        """The picture as DOT text."""
+        return dot.source(self._diagram, self._state, self.notes, self._direction, self._theme)
+
+    @property
+    def svg(self) -> str:
+        """The picture as SVG text."""
+        return svg.document(self._scene, PALETTES[self._theme])
+
+    def save(self, path: saving.Where) -> Path:
+        """Write an .svg, .png, .pdf or .dot file. If that fails, any old file is left as it was."""
+        path = saving.checked_path(path, FORMATS)
+        suffix = path.suffix.lower()
+        if suffix == ".dot":
+            saving.write({path: self.source.encode()})
+        else:
+            saving.write({path: raster.rendered([self._scene], suffix, self._theme)[0]})
+        return path
+
+    def _repr_html_(self) -> str:
+        return svg.image_tag(self.svg, repr(self)[1:-1])
+
+    def __repr__(self) -> str:
+        diagram = self._diagram
+        return f"<drawing of {diagram.box_of[diagram.root].title}, {counted(len(diagram.box_of), 'node')}>"

@@ -1,0 +1,94 @@
+"""How numbers, shapes and names are written, the same in every picture and sentence."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def number(x: Any, digits: int = 4) -> str:
+    """One number, to a few significant digits however small it is.
+
+    >>> number(15.0), number(-0.70711), number(1.2345e-9), number(250000), number(np.nan)
+    ('15', '−0.7071', '1.234e−9', '250000', 'NaN')
+    """
+    x = float(np.asarray(x).item()) + 0.0  # adding zero turns −0 into 0
+    whole = 10**digits <= abs(x) < 10 ** (digits + 3)
+    mantissa, _, exponent = (f"{x:.0f}" if whole else f"{x:.{digits}g}").partition("e")
+    text = f"{mantissa}e{int(exponent)}" if exponent else mantissa
+    return text.replace("-", "−").replace("nan", "NaN").replace("inf", "∞")
+
+
+def dimensions(shape: tuple[int, ...]) -> str:
+    """A shape, as in `[4×3]`."""
+    return f"[{'×'.join(map(str, shape))}]" if shape else "scalar"
+
+
+def brief(x: Any) -> str:
+    """A number as itself, and an array as its shape."""
+    return dimensions(np.shape(x)) if np.ndim(x) else number(x)
+
+
+def factor(x: Any) -> str:
+    """Like `brief`, but safe to put after an operator."""
+    text = brief(x)
+    return f"({text})" if text.startswith("−") else text
+
+
+def in_full(x: Any) -> str:
+    """A number, or the corners of an array, with more digits."""
+    if not np.ndim(x):
+        return number(x, 8)
+    cells: Any = {"all": lambda entry: number(entry).rjust(9)}
+    return np.array2string(np.asarray(x), 100, threshold=36, edgeitems=2, formatter=cells)
+
+
+def largest(x: Any) -> float:
+    """The size of the largest finite entry."""
+    sizes = np.abs(np.asarray(x, dtype=float))
+    return float(sizes.max(initial=0.0, where=np.isfinite(sizes)))
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    """`1 path`, but `2 paths`."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """Items as a sentence lists them.
+
+    >>> listed("abc"), listed("abcdefg")
+    ('a, b and c', 'a, b, c and 4 more')
+    """
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the control characters that XML forbids."""
+    return "".join(
+        "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c
+        for c in " ".join(text.split())
+    )
+
+
+def shortened(text: str, most: int) -> str:
+    """`text` with its middle left out if it is long, since names often differ only at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def columns(text: str) -> int:
+    """How many columns of a terminal `text` fills."""
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
+
+
+def table(rows: Sequence[Sequence[str]], gap: str = "  ") -> str:
+    """Rows of text with their columns lined up."""
+    widths = [max(map(columns, column)) for column in zip(*rows)]
+    padded = ([cell + " " * (n - columns(cell)) for cell, n in zip(row, widths)] for row in rows)
+    return "\n".join(gap.join(row).rstrip() for row in padded)

@@ -1,0 +1,158 @@
+"""`steps`: the forward pass, then the chain rule edge by edge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from autograd import Node
+from autograd.graph import forward_order
+from autograd.totals import zeros_like
+from viz import passes, saving
+from viz.canvas import raster
+from viz.canvas.board import check_choice, check_look
+from viz.derivatives import checked_node, first_nan, seed_for, values_seen
+from viz.diagram import Diagram
+from viz.naming import Names, callers_variables
+from viz.narration import Narrator
+from viz.passes import Step
+from viz.player import page
+from viz.player.film import Film
+
+FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
+MOST_NODES, MOST_EDGES = 600, 1500
+MOST_FRAMES = 200
+
+
+def steps(
+    root: Node,
+    *,
+    mode: str = "reverse",
+    wrt: Node | None = None,
+    direction: str = "LR",
+    predict: bool = False,
+    model: Any = None,
+    seed: Any = None,
+) -> Steps:
+    """The forward pass and then the backward pass, one step at a time. It changes no `.grad`.
+
+    `mode="forward"` carries a tangent up from the node `wrt` in place of the backward pass.
+    `predict=True` starts the player with each number hidden until it is asked for.
+
+    >>> from autograd import Value
+    >>> x = Value(3)
+    >>> y = x * x
+    >>> [(step.contribution, step.total) for step in steps(y) if step.edge]
+    [(3.0, 3.0), (3.0, 6.0)]
+    """
+    checked_node(root, "what you step through")
+    check_choice("mode", mode, ("reverse", "forward"))
+    check_look(direction, "light")
+    if (mode == "forward") != (wrt is not None):
+        raise ValueError(
+            'mode="forward" and wrt go together: forward mode starts from one input, as in '
+            'steps(e, mode="forward", wrt=b), and reverse mode covers them all'
+        )
+    check_size(root)
+    order = forward_order(root)
+    diagram = Diagram(order, Names(root, callers_variables(), model))
+    values = values_seen(order)
+    if wrt is None:
+        middle, finals = passes.reverse_mode(root, seed_for(root, seed))
+    else:
+        _check_start(checked_node(wrt, "wrt"), diagram, seed)
+        middle, finals = passes.forward_mode(order, wrt, seed_for(wrt, seed))
+    flags = first_nan(root, values, finals)
+    finals = {node: finals[node] if node in finals else zeros_like(node) for node in order}
+    narrator = Narrator(diagram, wrt, values, finals)
+    records = [*passes.forward_pass(order, values), *middle, Step("done", root, total=finals[root])]
+    return Steps(
+        Film([narrator.tell(x) for x in records], diagram, narrator, flags, direction), predict
+    )
+
+
+def check_size(root: Node) -> None:
+    """Refuse a graph that is too large, without walking all of it."""
+    found, seen, edges = [root], {root}, 0
+    for node in found:
+        edges += len(node.inputs)
+        for x in node.inputs[:MOST_EDGES]:
+            if isinstance(x, Node) and x not in seen:
+                seen.add(x)
+                found.append(x)
+        if len(found) > MOST_NODES or edges > MOST_EDGES:
+            raise ValueError(
+                f"this graph has over {MOST_NODES} nodes or {MOST_EDGES:,} edges, too many to step "
+                "through. Use a smaller example, or draw it, which folds large graphs"
+            )
+
+
+def _check_start(wrt: Node, diagram: Diagram, seed: Any) -> None:
+    names = diagram.names
+    if wrt not in diagram.box_of:
+        raise ValueError(
+            f"{names[diagram.root]} was not computed from {names.given(wrt) or 'wrt'}, so there is "
+            "nothing to follow. Choose a node in its graph"
+        )
+    if seed is None and wrt.size != 1:
+        raise ValueError(
+            f"forward mode follows one direction at a time, but {names[wrt]} has shape {wrt.shape}. "
+            "Pass seed=, an array of that shape, such as zeros with a single 1"
+        )
+
+
+class Steps(Sequence[Step]):
+    """A sequence of `Step` records. In a notebook it is a player, and `str()` tells it as text."""
+
+    def __init__(self, film: Film, predict: bool) -> None:
+        self._film, self._predict = film, predict
+        self.totals = film.narrator.finals
+        """Each node's gradient, or its tangent in forward mode, as the last step shows it."""
+
+    def __len__(self) -> int:
+        return len(self._film.steps)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._film.steps[index]
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"{n}. {step}" for n, step in enumerate(self, 1))
+
+    def __repr__(self) -> str:
+        return f"<{self._film.description}; print() it to read them>"
+
+    @cached_property
+    def _html(self) -> str:
+        return page.player(self._film, self._predict)
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+    def save(self, path: saving.Where, *, theme: str = "light", seconds: float = 2.0) -> list[Path]:
+        """Write an offline .html player, an animated .gif, or a .png, .svg or .pdf for each step.
+
+        `step.png` makes `step-01.png`, `step-02.png` and so on. `theme` is for pictures, since the
+        player follows its page, and `seconds` is how long a GIF shows each step.
+        """
+        path = saving.checked_path(path, FORMATS)
+        suffix = path.suffix.lower()
+        check_look("LR", theme)
+        if suffix == ".html":
+            files = {path: page.document(self._html, self._film.description).encode()}
+        elif len(self) > MOST_FRAMES:
+            raise ValueError(
+                f"{len(self)} steps are too many for pictures, where the limit is {MOST_FRAMES}. "
+                "Save them as .html"
+            )
+        elif suffix == ".gif":
+            if not 0.02 <= seconds <= 60:
+                raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
+            files = {path: raster.animation(self._film.scenes(), theme, seconds)}
+        else:
+            digits = max(2, len(str(len(self))))
+            frames = enumerate(raster.rendered(self._film.scenes(), suffix, theme), 1)
+            files = {path.with_stem(f"{path.stem}-{n:0{digits}}"): frame for n, frame in frames}
+        saving.write(files)
+        return list(files)
