@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+import nn
 from autograd import Node, Noise, Tensor, no_grad
 from autograd.tensor import holds_nodes
 from nn.tables import as_node, numbers
@@ -81,9 +82,7 @@ class Module:
 
     def summary(self, X: Any = None) -> str:
         """A table of layers, shapes and parameter counts; with `X`, of output shapes too."""
-        from nn.summaries import summary
-
-        return summary(self, X)
+        return nn.summaries.summary(self, X)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from operator import is_
 from typing import Any
 
 import numpy as np
@@ -27,24 +26,26 @@ class Pack:
         ends = accumulate([leaf.size for leaf in leaves], initial=0)
         self.spans = [slice(*span) for span in pairwise(ends)]
         self.tensors = isinstance(leaves[0], Tensor)
-        self.flat = np.empty(0)
-        self.views: list[np.ndarray] = []
+        # Compiled code changes these numbers, and `jit` allows that only for numbers in a node.
+        self.whole = Tensor(0)
 
     def join(self, pieces: Sequence[Any]) -> np.ndarray:
         """One array or number for each leaf, end to end."""
         return np.concatenate(pieces, axis=None) if self.tensors else np.array(pieces, float)
 
     def read(self) -> np.ndarray:
-        held = [leaf._data for leaf in self.leaves]
-        return self.flat if self.views and all(map(is_, held, self.views)) else self.join(held)
+        held, flat = [leaf._data for leaf in self.leaves], self.whole._data
+        return flat if self.tensors and all(x.base is flat for x in held) else self.join(held)
 
     def write(self, flat: np.ndarray) -> None:
         """Give each leaf its part of `flat`: for a Tensor a view, where `.data =` would copy."""
         if self.tensors:
-            self.flat = flat
-            self.views = [flat[s].reshape(leaf.shape) for leaf, s in zip(self.leaves, self.spans)]
-        for leaf, part in zip(self.leaves, self.views or flat.tolist()):
-            leaf._data = part
+            self.whole._data = flat
+            for leaf, span in zip(self.leaves, self.spans):
+                leaf._data = flat[span].reshape(leaf.shape)
+        else:
+            for leaf, number in zip(self.leaves, flat.tolist()):
+                leaf._data = number
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pack, (self.leaves,)  # a copy of a view is no longer a view
