@@ -30,7 +30,7 @@ def forward_order(*roots: Node, known: Container[Node] = ()) -> list[Node]:
 def backward_order(
     roots: Iterable[Node], stop: Container[Node] = ()
 ) -> dict[Node, tuple[Any, ...]]:
-    """Each node with its inputs, after all the nodes that use it. It looks no further than `stop`."""
+    """Each node with its inputs, after all the nodes that use it, going no further than `stop`."""
     uses = dict.fromkeys(roots, 0)
     found, inputs = list(uses), {}
     for node in found:

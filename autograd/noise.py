@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.modes import mode
 from autograd.ops.shapes import astype
 from autograd.value import Value
 
@@ -22,6 +23,8 @@ class Noise:
     """
 
     def __init__(self, seed: Any = None) -> None:
+        if mode.tracer and not isinstance(seed, int):
+            mode.tracer.give_up("it makes a new Noise each time; make one outside the function")
         self.counter = Value(int(np.random.default_rng(seed).integers(1 << 52)))
 
     def uniform(self, shape: tuple[int, ...], dtype: Any = np.float64) -> Any:

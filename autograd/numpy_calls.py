@@ -121,7 +121,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.shape: shape_of,
     np.ndim: lambda x: x.ndim,
     np.size: lambda x, axis=None: np.size(shapes.outline(x), axis),
-    np.result_type: lambda *xs: np.result_type(*[getattr(x, "dtype", x) for x in xs]),
+    np.result_type: lambda *xs: np.result_type(*[getattr(x, "_data", x) for x in xs]),
     np.full_like: lambda x, fill_value, dtype=None: np.zeros_like(x, dtype) + fill_value,
     **{f: _like(f) for f in (np.zeros_like, np.ones_like, np.empty_like)},
     **{f: _of_data(f) for f in (np.argsort, np.nonzero, np.count_nonzero, np.searchsorted)},

@@ -106,7 +106,7 @@ def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
             data, mutable = x, True
         else:
             return record_tensor(op, _tidied(inputs), params)
-        if mutable and op.linear:
+        if mutable and op.linear and data is not x:
             changeable.append(data)
         elif mutable:
             data = _snapshot(data)

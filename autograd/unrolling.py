@@ -141,7 +141,9 @@ def _solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Gauss-Jordan elimination with partial pivoting."""
     n, rows = len(a), np.concatenate([a, b], axis=1)
     for i in range(n):
-        pivot = i + int(np.argmax([abs(getattr(x, "data", x)) for x in rows[i:, i]]))
+        pivot = i + int(
+            np.argmax([abs(x.item() if isinstance(x, Value) else x) for x in rows[i:, i]])
+        )
         rows[[i, pivot]] = rows[[pivot, i]]
         rows[i] = rows[i] / rows[i, i : i + 1]
         others = np.arange(n) != i

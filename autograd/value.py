@@ -11,10 +11,12 @@ import numpy as np
 
 import autograd
 from autograd.errors import GradientError
+from autograd.graph import forward_order
 from autograd.modes import mode, unusual
 from autograd.node import Node, in_place
 from autograd.op import REFUSED, Op
 from autograd.ops import elementwise as each
+from autograd.ops.elementwise import unchanged
 
 _blank = object.__new__
 
@@ -103,52 +105,64 @@ def _backward(root: Value) -> bool:
     A node may pass its gradient on only when it is final, which is when every node that uses it
     has made its contribution. So first count each node's uses, then count them off.
     """
-    found = [root]
+    stack: list[Any] = [root]
     try:
-        for node in found:
+        while stack:
+            node = stack.pop()
             if type(node) is not Value:
-                _forget_uses(found)
+                _forget_uses(root)
                 return False
             x = node._x
             if x is not None and x.op is not None:
-                if not x._uses:
-                    x._grad = 0.0
-                    found.append(x)
-                x._uses += 1
+                if x._uses:
+                    x._uses += 1
+                else:
+                    x._uses, x._grad = 1, 0.0
+                    stack.append(x)
             y = node._y
             if y is not None and y.op is not None:
-                if not y._uses:
-                    y._grad = 0.0
-                    found.append(y)
-                y._uses += 1
+                if y._uses:
+                    y._uses += 1
+                else:
+                    y._uses, y._grad = 1, 0.0
+                    stack.append(y)
 
         root._grad = 1.0
-        final: list[Any] = [root]
-        for node in final:
-            x, y, g, rules = node._x, node._y, node._grad, node.op.rules  # type: ignore[union-attr]
+        stack.append(root)  # from here on, it holds the nodes whose gradient is final
+        while stack:
+            node = stack.pop()
+            g, rules, x = node._grad, node.op.rules, node._x
             if x is not None:
+                rule = rules[0]
                 try:
-                    if node._y_data is None:
-                        x._grad += rules[0](g, node._data, node._x_data)  # type: ignore[misc]
+                    if rule is unchanged:
+                        x._grad += g
+                    elif node._y_data is None:
+                        x._grad += rule(g, node._data, node._x_data)
                     else:
-                        x._grad += rules[0](g, node._data, node._x_data, node._y_data)  # type: ignore[misc]
+                        x._grad += rule(g, node._data, node._x_data, node._y_data)
                 except ArithmeticError:
                     x._grad += _pull_as_numpy(node, 0)
                 if x.op is not None:
-                    x._uses -= 1
-                    if not x._uses:
-                        final.append(x)
+                    x._uses = left = x._uses - 1
+                    if not left:
+                        stack.append(x)
+            y = node._y
             if y is not None:
+                rule = rules[1]
                 try:
-                    y._grad += rules[1](g, node._data, node._x_data, node._y_data)  # type: ignore[misc]
+                    if rule is unchanged:
+                        y._grad += g
+                    else:
+                        y._grad += rule(g, node._data, node._x_data, node._y_data)
                 except ArithmeticError:
                     y._grad += _pull_as_numpy(node, 1)
                 if y.op is not None:
-                    y._uses -= 1
-                    if not y._uses:
-                        final.append(y)
+                    y._uses = left = y._uses - 1
+                    if not left:
+                        stack.append(y)
     except BaseException:  # Ctrl-C must not leave counts behind for the next pass
-        _forget_uses(found)
+        _forget_uses(root)
         raise
     return True
 
@@ -157,9 +171,10 @@ def _pull_as_numpy(node: Any, i: int) -> float:
     return float(node.op.pull(i, node._grad, node._data, node.operands, {}))
 
 
-def _forget_uses(nodes: list[Value]) -> None:
-    for node in nodes:
-        node._uses = 0
+def _forget_uses(root: Value) -> None:
+    for node in forward_order(root):
+        if isinstance(node, Value):
+            node._uses = 0
 
 
 def recorder(op: Op) -> Callable[..., Any]:
@@ -228,4 +243,4 @@ for _op, _record in RECORDERS.items():
         setattr(Value, f"__i{_OPERATORS[_op.name]}__", in_place(_record))
     elif hasattr(Value, _op.name):
         setattr(Value, _op.name, _record)
-Value.__neg__ = RECORDERS[each.negative]  # type: ignore[method-assign]
+Value.__neg__ = RECORDERS[each.negative]

@@ -65,14 +65,14 @@ _COMPARISONS = {
     "not_equal": "ne",
 }  # fmt: skip
 _INTRINSICS = {
-    "sqrt": "sqrt", "abs": "fabs", "floor": "floor", "ceil": "ceil", "trunc": "trunc", "round": "rint",
-}  # fmt: skip
+    "abs": "fabs",
+    "round": "rint",
+    **{name: name for name in ("sqrt", "floor", "ceil", "trunc")},
+}
 _LIBM = {
     "power": "pow",
-    **{
-        name: name
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "expm1", "hypot", "log2", "log10")
-    },
+    **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "hypot")},
+    **{name: name for name in ("expm1", "log2", "log10")},
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
 }
 

@@ -98,7 +98,7 @@ class Vector:
 
 
 class Function:
-    """The body of a kernel: `i32 (ptr %args, i64 %start, i64 %stop)`, which returns 0 if all is well."""
+    """A kernel, `i32 (ptr %args, i64 %start, i64 %stop)`, which returns 0 if all is well."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograd.compiler.machine import Machine
+from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Variant
 from autograd.modes import mode
 
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
     from autograd.compiler.jitted import Jitted
 
 CYCLES_PER_CALL = 50e6  # then Python gets a turn, and so does Ctrl-C
+NESTED = "it was called on nodes, inside another transform, or under debug()"
+TOO_CLOSE = "a condition is so close that rounding decides it"
 
 
 def run(jitted: Jitted, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
-    arrays = [np.require(x, np.asarray(x).dtype.newbyteorder("="), "CA") for x in arrays]
-    order = np.require(order, np.int64, "CA")
+    arrays = [np.require(x, np.asarray(x).dtype.newbyteorder("="), ["C", "A"]) for x in arrays]
+    order = np.require(order, np.int64, ["C", "A"])
     if (
         not arrays
         or order.ndim != 2
@@ -107,15 +110,19 @@ class _Loop:
         self._store()
         self.variants.clear()
         args = tuple(x[self.order[row : row + size]] for x in self.arrays)
-        if mode.nested or mode.debugging:
-            self.jitted.reason = "it was called inside another transform, or under debug()"
-        elif self.jitted.new_variant((size, self.kind, "batched"), (args, {}), [], batched=True):
+        key = size, self.kind, "batched"
+        try:
+            if mode.nested or mode.debugging:
+                raise Untraceable(NESTED)
+            self.jitted.new_variant(key, (args, {}), [], batched=True)
             if self._natively(row, batch, 1, size):
                 return 1
             self._store()
-            self.jitted.reason = "a condition is so close that rounding decides it"
-        self.reason = self.reason or self.jitted.reason
-        self.results[batch] = np.asarray(self.jitted.eagerly(args, {})).item()
+            obstacle = Untraceable(TOO_CLOSE)
+        except Untraceable as why:
+            obstacle = why.with_traceback(None)
+        self.reason = self.reason or str(obstacle)
+        self.results[batch] = np.asarray(self.jitted.eagerly(key, args, {}, obstacle)).item()
         self.variants.clear()
         return 1
 

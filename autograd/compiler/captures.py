@@ -6,6 +6,7 @@ before each call. Nodes end the walk, because compiled code reads them afresh.
 
 from __future__ import annotations
 
+import builtins
 import collections
 import enum
 import functools
@@ -18,8 +19,8 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.bytecode import IMPURE, is_library_function, is_pure, reads
-from autograd.compiler.snapshot import MISSING, Snapshot
-from autograd.compiler.tracer import Untraceable, bare_leaf
+from autograd.compiler.snapshot import MISSING, RANDOM, Snapshot
+from autograd.compiler.tracer import Untraceable
 from autograd.modes import Mode
 from autograd.node import Node
 from autograd.op import BUILT_IN, Op
@@ -41,7 +42,7 @@ ATOMS = (
 )
 _INERT = (
     *ATOMS, slice, Node, Mode, np.ufunc, np.finfo, np.errstate, re.Pattern, types.UnionType,
-    types.GenericAlias, types.GetSetDescriptorType, types.MemberDescriptorType,
+    types.GenericAlias, types.NotImplementedType, types.GetSetDescriptorType, types.MemberDescriptorType,
     type(vars(collections.namedtuple("Field", "x"))["x"]),
 )  # fmt: skip
 _CONTAINERS = (list, dict, set, collections.deque)
@@ -50,6 +51,16 @@ _SEE_THROUGH = {
     collections.defaultdict,
 }  # fmt: skip
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_REFLECTION = {
+    "getattr",
+    "setattr",
+    "vars",
+    "__dict__",
+    "attrgetter",
+    "asdict",
+    "astuple",
+    "deepcopy",
+}
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _NOT_CALLED = {
     *_CONSTRUCTORS,
@@ -61,89 +72,77 @@ _NOT_CALLED = {
 }
 
 
-def lift_arrays(f: Any, snapshot: Snapshot, lifted: dict[int, Any], copies: dict[int, Any]) -> Any:
-    """A copy of `f` whose global and closure arrays are Tensors that share their memory.
-
-    NumPy would fold `A.T` or `A * 2` into a constant. On a Tensor they are traced, so `A` is read
-    afresh on each call. Arrays that this cannot reach are compared with a copy instead.
-    """
-    if type(f) is np.ndarray and f.ndim and f.dtype.kind in "fiu" and f.dtype.isnative:
-        return lifted.setdefault(id(f), bare_leaf(f))
-    if not isinstance(f, types.FunctionType) or id(f) in copies:
-        return copies.get(id(f), f)
-    copies[id(f)] = f
-    library = is_library_function(f)
-    if len(copies) > MOST_FUNCTIONS // 10 or (not library and reads(f.__code__).rebinds):
-        return f
-    places: list[tuple[Any, str]] = [(cell, "cell_contents") for cell in f.__closure__ or ()]
-    places += [] if library else [(f.__globals__, name) for name in reads(f.__code__).globals]
-    old = [Snapshot().watch_name(*place) for place in places]
-    new = [lift_arrays(x, snapshot, lifted, copies) for x in old]
-    if all(x is y for x, y in zip(old, new)):
-        return f
-    for place in [*places, (f, "__code__")]:
-        snapshot.watch_name(*place)
-    cells = [
-        cell if x is y else types.CellType(y) for cell, x, y in zip(f.__closure__ or (), old, new)
-    ]
-    names = {
-        name: y
-        for (owner, name), x, y in zip(places, old, new)
-        if owner is f.__globals__ and x is not y
-    }
-    copy = types.FunctionType(
-        f.__code__, f.__globals__ | names, f.__name__, f.__defaults__, tuple(cells)
-    )
-    copy.__kwdefaults__ = f.__kwdefaults__
-    copies[id(f)] = copy
-    return copy
-
-
 class Walk:
-    """Puts all that can be reached from some roots in a snapshot, or raises `Untraceable`."""
+    """Puts all that can be reached from some roots in a snapshot."""
 
     def __init__(self, roots: list[Any], snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self.reason = ""
+        """Why no snapshot can show that the function would do the same again, if that is so."""
         self.names: set[str] = set()
-        self.namespaces: dict[Any, set[str]] = {}  # modules and classes, with the names visited
-        self.functions = 0
+        self._namespaces: dict[int, tuple[Any, set[str]]] = {}  # with the names visited so far
+        self._functions = 0
         seen: dict[int, Any] = {id(MISSING): MISSING}
-        while roots:
+        while roots and self._functions <= MOST_FUNCTIONS:
             while roots:
                 x = roots.pop()
                 if isinstance(x, str):
                     self.names.add(x)  # it may be handed to getattr
                 elif not isinstance(x, _INERT) and id(x) not in seen:
                     seen[id(x)] = x
-                    roots += self._inside(x)
-            for owner, visited in self.namespaces.items():
+                    try:
+                        roots += self._inside(x)
+                    except Untraceable as why:
+                        self.reason = self.reason or str(why)
+            for owner, visited in self._namespaces.values():
                 roots += self._named_in(owner, visited)
+        if snapshot.generators and "spawn" in self.names:
+            self.reason = RANDOM
+
+    def _watch_namespace(self, owner: Any) -> None:
+        if id(owner) not in self._namespaces:
+            self._namespaces[id(owner)] = owner, set()
+            if not _is_library_module(owner):
+                self.snapshot.watch_for_new_names(owner)
 
     def _named_in(self, owner: Any, visited: set[str]) -> list[Any]:
-        """Of a module or a class, code can reach only what it names, and a class's operators."""
+        """Code can reach only the attributes that it names, unless it works names out."""
         namespace = vars(owner)
-        names = self.names & namespace.keys()
+        names = {name for name in namespace if name in self.names and name != "__wrapped__"}
+        if _is_library_module(owner):
+            names |= {"random"} & self.names if owner is np else set()  # loaded on first use
+            names = {name for name in names - visited if not name.startswith("__")}
+            visited |= names
+            return [getattr(owner, name) for name in names]
+        holds_code = isinstance(owner, type | types.ModuleType | types.FunctionType)
         if isinstance(owner, type):
             names |= {
                 n for n, x in namespace.items() if n[:2] == "__" and callable(x)
             } - _NOT_CALLED
-        elif owner is np and "random" in self.names:
-            names.add("random")  # NumPy loads it on first use
+        if self.names & _REFLECTION and holds_code:
+            # All its data; but of its functions, only those with a name such as f"layer{i}".
+            names |= {
+                name
+                for name, x in namespace.items()
+                if not name.startswith(("__", "_abc_"))
+                and (not _is_code(x) or name.rstrip("0123456789") in self.names)
+            }
+        elif not holds_code and (self.names & _REFLECTION or _has_unread_code(owner)):
+            names = set(namespace)
         names -= visited
         visited |= names
-        if not isinstance(owner, type) and is_pure(owner.__name__):
-            return [getattr(owner, name) for name in names if not name.startswith("__")]
-        return [self.snapshot.watch_name(owner, name, namespace.get) for name in names]
+        place = owner if isinstance(owner, type) else namespace
+        return [self.snapshot.watch_name(place, name, namespace.get) for name in names]
 
     def _inside(self, x: Any) -> list[Any]:
         if isinstance(x, np.ndarray):
             self.snapshot.watch_array(x)
             return list(x.flat) if x.dtype == object else []
         if isinstance(x, _GENERATORS) and not isinstance(x, random.SystemRandom):
-            self.snapshot.watch_generator(x)
+            self.snapshot.generators.append(x)
             return []
         if isinstance(x, types.ModuleType):
-            self.namespaces.setdefault(x, set())
+            self._watch_namespace(x)
             return []
         if isinstance(x, type):  # code that names a class may call it
             if _is_native(x) and not issubclass(x, (BaseException, *_GENERATORS[:1])):
@@ -168,7 +167,7 @@ class Walk:
     def _watch_class(self, cls: type) -> list[type]:
         own = [c for c in cls.__mro__ if not is_pure(c.__module__) and not _is_native(c)]
         for c in own:
-            self.namespaces.setdefault(c, set())
+            self._watch_namespace(c)
         return own
 
     def _inside_function(self, f: types.FunctionType) -> list[Any]:
@@ -177,17 +176,18 @@ class Walk:
             if f.__name__ in IMPURE and not cells:
                 _check_pure(f)
             return [Snapshot().watch_name(cell, "cell_contents") for cell in cells]
-        self.functions += 1
-        if self.functions > MOST_FUNCTIONS:
+        self._functions += 1
+        if self._functions > MOST_FUNCTIONS:
             raise Untraceable(f"it can reach more than {MOST_FUNCTIONS} functions")
         used, watch = reads(f.__code__), self.snapshot.watch_name
         self.names |= used.attributes
         watch(f, "__code__")
-        found = [f.__defaults__, f.__kwdefaults__, *[watch(c, "cell_contents") for c in cells]]
-        found += [watch(vars(f), name) for name in vars(f) if name != "__wrapped__"]
+        self._watch_namespace(f)
+        found = [watch(f, name) for name in ("__defaults__", "__kwdefaults__") if getattr(f, name)]
+        found += [watch(cell, "cell_contents") for cell in cells]
         for name in used.globals:
             x = watch(f.__globals__, name, f.__globals__.get)
-            found.append(f.__builtins__.get(name) if x is MISSING else x)
+            found.append(getattr(builtins, name, None) if x is MISSING else x)
         for name in used.imports:
             if name not in sys.modules:
                 raise Untraceable(f"it imports {name or 'a module'} as it runs")
@@ -217,11 +217,29 @@ class Walk:
         if isinstance(x, _CONTAINERS):
             found += self.snapshot.watch_container(x)
         if hasattr(x, "__dict__"):
-            found += self.snapshot.watch_container(vars(x), keys=False)
+            self._watch_namespace(x)
         for cls in bases:
             slots = [n for n, d in vars(cls).items() if type(d) is types.MemberDescriptorType]
             found += [self.snapshot.watch_name(x, name) for name in slots]
         return found
+
+
+def _is_library_module(x: Any) -> bool:
+    return isinstance(x, types.ModuleType) and is_pure(x.__name__)
+
+
+def _is_code(x: Any) -> bool:
+    return isinstance(x, (type, types.ModuleType, types.BuiltinFunctionType)) or hasattr(
+        x, "__get__"
+    )
+
+
+def _has_unread_code(x: Any) -> bool:
+    """Whether an object has methods from a library, which may read any of its attributes."""
+    return any(
+        is_pure(c.__module__) and c.__module__ not in ("abc", "typing") and c not in _SEE_THROUGH
+        for c in type(x).__mro__
+    )
 
 
 def _is_native(cls: type) -> bool:
@@ -233,6 +251,6 @@ def _is_native(cls: type) -> bool:
 def _check_pure(f: Any) -> None:
     module, name = getattr(f, "__module__", None), getattr(f, "__name__", type(f).__name__)
     if "random" in (module or ""):
-        raise Untraceable("it draws random numbers (those from autograd.Noise do compile)")
+        raise Untraceable(RANDOM)
     if name in IMPURE or not is_pure(module):
         raise Untraceable(f"it calls {name}, which may not do the same thing each time")

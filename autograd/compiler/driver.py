@@ -49,7 +49,7 @@ def _run_if_unclaimed(f: Function, mailbox: str) -> None:
 
 @dataclass(frozen=True)
 class Driver:
-    """Runs the steps for each batch from `start` to `stop`, and returns how many batches it left."""
+    """Runs the steps for each batch from `start` to `stop`, and returns how many it left."""
 
     def write(self, f: Function) -> None:
         steps, mailboxes, result, results = map(f.argument, (STEPS, MAILBOXES, RESULT, RESULTS))
@@ -118,7 +118,7 @@ class Helper:
 
 @dataclass(frozen=True)
 class CopyRows:
-    """Copies a batch's rows out of a data set: `args` are the batch, the data, and the row numbers' address."""
+    """Copies rows to a batch. `args` are the batch, the data, and a pointer to the row numbers."""
 
     row_bytes: int
 
@@ -130,8 +130,7 @@ class CopyRows:
         def copy(i: Vector) -> None:
             source = f.offset(data, byte, f.load(f.offset(rows, INDEX, i), INDEX) * self.row_bytes)
             target = f.offset(batch, byte, i * self.row_bytes)
-            f.do(
-                f"call void @llvm.memcpy.p0.p0.i64(ptr {target}, ptr {source}, i64 {self.row_bytes}, i1 0)"
-            )
+            arguments = f"ptr {target}, ptr {source}, i64 {self.row_bytes}, i1 0"
+            f.do(f"call void @llvm.memcpy.p0.p0.i64({arguments})")
 
         f.loop(Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX), copy)

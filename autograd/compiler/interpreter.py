@@ -7,6 +7,7 @@ the slots that its operands name and fills the next free slot.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +80,7 @@ class Interpreter:
                 free = free + 1
             return [at + len(xs), free]
 
-        arrivals = [(f.constant(1), word(f.constant(0)), f.block)]
+        arrivals: list[Any] = [(f.constant(1), word(f.constant(0)), f.block)]
         f.do("br label %next")
         f.start_block("next")
         phis = len(f.lines)
@@ -95,6 +96,6 @@ class Interpreter:
             arrivals.append((after[0], after[1], f.block))
             f.do("br label %next")
         for i, variable in enumerate((at, free)):
-            sources = ", ".join(f"[{arrival[i].name}, %{arrival[2]}]" for arrival in arrivals)  # type: ignore[attr-defined]
+            sources = ", ".join(f"[{arrival[i].name}, %{arrival[2]}]" for arrival in arrivals)
             f.lines.insert(phis, f"{variable.name} = phi i64 {sources}")
         f.start_block("on_stop")

@@ -13,9 +13,8 @@ import numpy as np
 from autograd import trees
 from autograd.compiler import batches
 from autograd.compiler.signatures import HasNodes, describe
-from autograd.compiler.tracer import Untraceable
-from autograd.compiler.variants import Specialisation, Variant
-from autograd.errors import GradientError
+from autograd.compiler.tracer import NeedsArrays, Untraceable
+from autograd.compiler.variants import Raised, Specialisation, Variant
 from autograd.modes import mode, unusual
 from autograd.recording import leaf
 from autograd.tensor import holds_nodes, stack_nested
@@ -76,56 +75,51 @@ class Jitted:
                 if found:
                     self.reason = ""
                     return variant.build_result(*found)
-        new = self.new_variant(key, (args, kwargs), objects, batched=False)
-        if new is not None:
-            machine = new.machine()
+        try:
+            variant = self.new_variant(key, (args, kwargs), objects, batched=False)
+            machine = variant.machine()
             found = machine.call(numbers, arrays)
-            new.idle.append(machine)
+            variant.idle.append(machine)
             if found:
                 self.reason = ""
-                return new.build_result(*found)
-            self.reason = "a condition is so close that rounding decides it"
-        return self.eagerly(args, kwargs)
+                return variant.build_result(*found)
+            obstacle = Untraceable(batches.TOO_CLOSE)
+        except Untraceable as why:
+            obstacle = why.with_traceback(None)
+        return self.eagerly(key, args, kwargs, obstacle)
 
     def variants(self, key: Any) -> list[Variant]:
         known = self._known.get(key)
         return known.variants if known is not None and known.snapshot.unchanged() else []
 
-    def new_variant(self, key: Any, call: Any, objects: list[Any], batched: bool) -> Variant | None:
-        """Trace and compile the way that this call goes, or set `reason` and return None."""
+    def new_variant(self, key: Any, call: Any, objects: list[Any], batched: bool) -> Variant:
+        """Trace and compile the way that this call goes, or raise `Untraceable`."""
         with _tracing:
             known = self._known.get(key)
             current = known is not None and known.snapshot.unchanged()
-            if known and current and known.reason:
-                self.reason = known.reason
-                return None
-            if self.traces >= FREE_TRACES + self._calls // CALLS_PER_TRACE:
-                self.reason = (known and known.reason) or (
-                    "its shapes, integer arguments or captured variables change too often"
-                )
-                return None
+            spent = self.traces >= FREE_TRACES + self._calls // CALLS_PER_TRACE
+            if known and known.obstacle and (current or spent):
+                raise known.obstacle
+            if spent:
+                raise Untraceable("its shapes, integer arguments or captures change too often")
             self.traces += 1
             if not (known and current):
                 known = self._remember(key, Specialisation(self.f, objects))
-            while not known.reason:
+            while not known.obstacle:
                 try:
-                    variant = known.trace(call, batched)
+                    known.variants = [known.trace(call, batched), *known.variants]
                 except Untraceable as why:
-                    if known.lifted:  # it may only need its captured arrays to be real ones
+                    if known.lifted and not known.variants:  # it may need its arrays to be real
                         known = self._remember(key, Specialisation(self.f, objects, lift=False))
                         continue
-                    self.reason = str(why)
-                    # An error may be this call's alone, such as an index out of range.
-                    known.reason = "" if known.variants or "raised" in self.reason else self.reason
-                    return None
-                known.variants = [variant, *known.variants]
+                    if known.variants or isinstance(why, Raised):
+                        raise  # other calls may fare better
+                    known.obstacle = type(why)(str(why))
+                    raise
                 if len(known.variants) == MOST_VARIANTS:
-                    known.reason = (
-                        f"its branches have gone more than {MOST_VARIANTS} different ways"
-                    )
-                return variant
-            self.reason = known.reason
-            return None
+                    known.obstacle = Untraceable(f"its branches go more than {MOST_VARIANTS} ways")
+                return known.variants[0]
+            raise known.obstacle
 
     def _remember(self, key: Any, known: Specialisation) -> Specialisation:
         self._known.pop(key, None)
@@ -136,19 +130,28 @@ class Jitted:
 
     def _on_nodes(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """Inside `grad`, or given nodes, the caller needs the graph itself."""
-        self.reason = "it was called on nodes, inside another transform, or under debug()"
+        self.reason = batches.NESTED
         if mode.nested or any(map(holds_nodes, trees.leaves([args, kwargs]))):
             args, kwargs = trees.map_leaves(_as_node, (args, kwargs))
             return self.f(*args, **kwargs)
-        return self.eagerly(args, kwargs)
+        return self._run(_as_node, args, kwargs)
 
-    def eagerly(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        def run(convert: Callable[[Any], Any]) -> Any:
-            given, named = trees.map_leaves(convert, (args, kwargs))
-            return trees.map_leaves(_as_plain, self.f(*given, **named))
+    def eagerly(self, key: Any, args: Sequence[Any], kwargs: Any, why: Untraceable) -> Any:
+        self.reason, known = str(why), self._known.get(key)
+        if isinstance(why, NeedsArrays) or (known and not known.needs_nodes):
+            try:
+                with np.errstate(all="ignore"):
+                    return self._run(
+                        lambda x: np.float64(x) if type(x) is float else x, args, kwargs
+                    )
+            except AttributeError:
+                if not isinstance(why, NeedsArrays):
+                    raise
+        return self._run(_as_node, args, kwargs)
 
-        # Code such as math.sin(x) needs plain numbers, and loses nothing if no one wants a gradient.
-        return run((lambda x: x) if GradientError.__name__ in self.reason else _as_node)
+    def _run(self, convert: Callable[[Any], Any], args: Sequence[Any], kwargs: Any) -> Any:
+        args, kwargs = trees.map_leaves(convert, (args, kwargs))
+        return trees.map_leaves(_as_plain, self.f(*args, **kwargs))
 
     def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
         """Call the function on batch after batch of rows, without returning to Python in between.
@@ -183,4 +186,4 @@ def _as_node(x: Any) -> Any:
 
 
 def _as_plain(x: Any) -> Any:
-    return plain(stack_nested(x) if holds_nodes(x) else x)
+    return float(x) if type(x) is np.float64 else plain(stack_nested(x) if holds_nodes(x) else x)

@@ -218,7 +218,8 @@ class _Writer:
         total: Any = None,
     ) -> list[Any]:
         """Write the instructions for one vector of a tile."""
-        f, found = self.f, []
+        f = self.f
+        found: list[Any] = []
         for op, dtype, args, p in code:
             xs, x = [found[i] for i in args], None
             if op == "load":

@@ -62,8 +62,9 @@ def merged(loops: Loops) -> Loops:
             s[axis - 1] == s[axis] * sizes[axis] for s in strides
         ):
             sizes[axis] *= sizes[axis - 1]
-            for entries in (sizes, inner, *strides):
-                del entries[axis - 1]
+            del sizes[axis - 1], inner[axis - 1]
+            for s in strides:
+                del s[axis - 1]
     return Loops(
         tuple(sizes),
         tuple(inner),

@@ -122,7 +122,7 @@ class Machine:
     def _load(self, slots: list[Any], arrays: Sequence[np.ndarray]) -> None:
         for slot, array in zip(slots, arrays):
             if type(slot) is Place:
-                self._borrow(slot, np.require(array, requirements="CA"))
+                self._borrow(slot, np.require(array, requirements=["C", "A"]))
             else:
                 slot[...] = array
 

@@ -190,7 +190,7 @@ class ScalarBackend:
             terms += right[1:]
             code[y], depth[slot] = None, max(ready, depth[y])
         else:
-            terms += y, self.one if name == "add" else self.minus_one
+            terms += [y, self.one if name == "add" else self.minus_one]
             depth[slot] = max(ready, depth[y] + 1)
         code[slot] = terms
 

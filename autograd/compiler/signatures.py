@@ -58,7 +58,7 @@ def substitute(x: Any, numbers: Iterator[Any], arrays: Iterator[Any]) -> Any:
 def result_builder(result: Any, nodes: list[Node]) -> Callable[[Any, Any], Any]:
     """A function from a program's numbers and arrays to the form of `result`.
 
-    It is generated, since it runs on every call. Users' keys and text go in as constants, by number.
+    It is generated, since it runs on every call. Users' keys and text go in as constants.
     """
     constants: list[Any] = []
     counts = {"numbers": 0, "arrays": 0}

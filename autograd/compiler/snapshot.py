@@ -13,18 +13,21 @@ from typing import Any
 import numpy as np
 
 MISSING = object()
+RANDOM = "it draws random numbers (those from autograd.Noise do compile)"
 
 
 class Snapshot:
     def __init__(self) -> None:
         self._lookups: list[tuple[Callable[..., Any], str, Any]] = []
         self._owners: list[Any] = []
+        self._sizes: list[tuple[Any, int]] = []
+        self._namespaces: list[tuple[Any, set[str]]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
         self._items: list[Any] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        self._generators: list[tuple[Any, Any]] = []
+        self.generators: list[Any] = []
 
     def watch_name(self, owner: Any, name: str, get: Callable[..., Any] | None = None) -> Any:
         """Watch a key of a dict, or an attribute of anything else, and return its value."""
@@ -37,12 +40,13 @@ class Snapshot:
         self._owners.append(owner)
         return found
 
-    def watch_container(self, container: Any, keys: bool = True) -> list[Any]:
+    def watch_for_new_names(self, owner: Any) -> None:
+        self._sizes.append((vars(owner), len(vars(owner))))
+        self._namespaces.append((owner, set(vars(owner))))
+
+    def watch_container(self, container: Any) -> list[Any]:
         """Watch a list, set, deque or dict, and return what is in it."""
-        if isinstance(container, dict):
-            views = [container.values(), container.keys()] if keys else [container.values()]
-        else:
-            views = [container]
+        views = [container, container.values()] if isinstance(container, dict) else [container]
         self._containers.append((container, _shallow_copy(container)))
         items = [*chain(*views)]
         self._views += views
@@ -53,13 +57,19 @@ class Snapshot:
     def watch_array(self, array: np.ndarray) -> None:
         self._arrays.append((array, array.copy(order="K")))
 
-    def watch_generator(self, generator: Any) -> None:
-        self._generators.append((generator, _state(generator)))
+    def arrays(self) -> list[np.ndarray]:
+        return [array for array, _ in self._arrays]
+
+    def generator_states(self) -> list[Any]:
+        return list(map(_state, self.generators))
 
     def unchanged(self) -> bool:
-        """Generators are not checked: a function that did not draw from them cannot depend on them."""
+        """Generators are not checked: code that never drew from them cannot depend on them."""
         for get, name, found in self._lookups:
             if get(name, MISSING) is not found:
+                return False
+        for namespace, size in self._sizes:
+            if len(namespace) != size:
                 return False
         if self._views and not (
             list(map(len, self._views)) == self._lengths
@@ -68,26 +78,30 @@ class Snapshot:
             return False
         return not self._arrays or all(_same_bits(*pair) for pair in self._arrays)
 
-    def undo(self) -> str:
+    def undo(self, generator_states: list[Any]) -> str:
         """Put back whatever has changed, and say what that was."""
         reason = ""
         for (get, name, found), owner in zip(self._lookups, self._owners):
             if get(name, MISSING) is not found:
                 reason = "it rebinds a variable or an attribute outside itself"
                 _rebind(owner, name, found)
+        for owner, names in self._namespaces:
+            for name in vars(owner).keys() - names:
+                reason = "it adds an attribute to something outside itself"
+                _rebind(owner if isinstance(owner, type) else vars(owner), name, MISSING)
         for container, copy in self._containers:
             now, before = _flat(container), _flat(copy)
             if len(now) != len(before) or not all(map(is_, now, before)):
-                reason = "it changes a list, a dict or an attribute outside itself"
+                reason = "it changes a list, a set or a dict outside itself"
                 container.clear()
                 (container.update if isinstance(container, dict | set) else container.extend)(copy)
         for array, copy in self._arrays:
             if not _same_bits(array, copy):
                 reason = "it changes an array in place"
                 array[...] = copy
-        for generator, state in self._generators:
+        for generator, state in zip(self.generators, generator_states):
             if pickle.dumps(_state(generator)) != pickle.dumps(state):
-                reason = "it draws random numbers (those from autograd.Noise do compile)"
+                reason = RANDOM
                 _set_state(generator, state)
         return reason
 

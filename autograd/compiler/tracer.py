@@ -28,6 +28,10 @@ class Untraceable(BaseException):
     """Why a function must run eagerly. It passes through the function's own `except Exception`."""
 
 
+class NeedsArrays(Untraceable):
+    """The function does something that arrays can do and nodes cannot."""
+
+
 class Field(NamedTuple):
     """The `_data` or the `_grad` of a node."""
 
@@ -130,7 +134,7 @@ class Tracer:
         if not self._is_replaced(x):
             return x
         if self._replaced[x] is None:
-            self.give_up("an array is used under another name after `+=` or the like changed it")
+            raise NeedsArrays("it uses an array under another name after `+=` or the like")
         return self._replaced[x]
 
     def _alias(self, op: Op, x: Node, contents: Any = None) -> Node:
@@ -211,8 +215,8 @@ class Tracer:
             return
         family = self._shares_memory.get(node, [node])
         outside = family[0] in self._field_of and family[0] is not node
-        if outside or family[0] in self.lifted or node.dtype.kind != "f":
-            self.give_up("it changes an array in place")
+        if outside or family[0] in self.lifted or family[0] in set(self.arguments):
+            raise NeedsArrays("it changes an argument or a captured array in place")
         self._replaced.update({x: None for x in family if x is not node or not changes_leaf})
         if node in self._field_of:
             field = self._field_of[node]

@@ -39,7 +39,7 @@ def _rounder(x: Vector) -> float:
 
 
 def _split(x: Vector) -> tuple[Vector, Vector]:
-    """n and q with exp(x) = 2**n × (1 + q). What is left of x is small, so Taylor's series will do."""
+    """n and q with exp(x) = 2**n × (1 + q). The rest of x is small enough for Taylor."""
     n = x.intrinsic("fmuladd", 1 / math.log(2), _rounder(x)) - _rounder(x)
     high, low = _LN2[x.dtype.itemsize]
     r = n.intrinsic("fmuladd", -low, n.intrinsic("fmuladd", -high, x))

@@ -14,13 +14,19 @@ from autograd.op import Operand, declare
 
 op = partial(declare, elementwise=True)
 
+
+def unchanged(g: Any, out: Any, *inputs: Any) -> Any:
+    """The rule for a local derivative of 1."""
+    return g
+
+
 # fmt: off
 add = op("add", np.add,
-    lambda g, out, x, y: g,
-    lambda g, out, x, y: g,
+    unchanged,
+    unchanged,
     symbol="+", scalar=operator.add, linear=True)
 subtract = op("subtract", np.subtract,
-    lambda g, out, x, y: g,
+    unchanged,
     lambda g, out, x, y: -g,
     symbol="−", scalar=operator.sub, linear=True)
 multiply = op("multiply", np.multiply,
@@ -36,7 +42,7 @@ power = op("power", np.power,
     lambda g, out, x, y: g * out * log(guard(x, x == 0)),
     symbol="**", scalar=math.pow)
 remainder = op("remainder", np.remainder,
-    lambda g, out, x, y: g,
+    unchanged,
     lambda g, out, x, y: -g * floor_divide(x, y),
     symbol="%", scalar=operator.mod)
 
@@ -110,7 +116,7 @@ rint = op("round", np.rint, None)
 trunc = op("trunc", np.trunc, None)
 floor_divide = op("floor_divide", np.floor_divide, None, None, symbol="//")
 
-identity = op("identity", lambda x: x, lambda g, out, x: g, scalar=float, linear=True)
+identity = op("identity", lambda x: x, unchanged, scalar=float, linear=True)
 detach = op("detach", lambda x: x, None, scalar=float, linear=True)
 
 # `x`, but 1 where it is `unsafe`. It keeps a rule finite at a single point and changes nothing
@@ -133,7 +139,7 @@ def select(condition: Any, x: Any, y: Any) -> Any:
     """`np.where`: entries of `x` where the condition holds, and of `y` elsewhere."""
     if not isinstance(condition, Operand | bool):
         condition = np.asarray(condition)
-    if not isinstance(condition, bool) and condition.dtype != bool:  # type: ignore[union-attr]
+    if not isinstance(condition, bool) and condition.dtype != bool:
         condition = condition != 0
     return where(condition, x, y)
 

@@ -178,7 +178,7 @@ def cumsum(x: Any, axis: int | None = None) -> Any:
 
 def norm(x: Any, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
     """`np.linalg.norm`: any vector norm, or the Frobenius norm. Its gradient at 0 is 0."""
-    of_matrix = np.size(axis) == 2 if axis is not None else len(shape_of(x)) > 1  # type: ignore[arg-type]
+    of_matrix = np.size(axis) == 2 if axis is not None else len(shape_of(x)) > 1
     if ord is None or ord == ("fro" if of_matrix else 2):
         return _along(norm_op, x, axis, keepdims=keepdims)
     if of_matrix or isinstance(ord, str):
