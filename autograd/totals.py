@@ -10,6 +10,7 @@ from autograd.node import Node
 from autograd.op import shape_of
 from autograd.ops import indexing, reductions, shapes
 from autograd.tensor import Tensor
+from autograd.value import Value
 
 
 class Part(NamedTuple):
@@ -30,7 +31,8 @@ class Totals:
         if type(contribution) is Part:
             self.parts.setdefault(node, []).append(contribution)
             return
-        contribution = conform(contribution, node)
+        if type(contribution) is not Value or type(node) is not Value:
+            contribution = conform(contribution, node)
         so_far = self.sums.get(node)
         self.sums[node] = contribution if so_far is None else so_far + contribution
 

@@ -42,8 +42,8 @@ ATOMS = (
 )
 _INERT = (
     *ATOMS, slice, Node, Mode, np.ufunc, np.finfo, np.errstate, re.Pattern, types.UnionType,
-    types.GenericAlias, types.NotImplementedType, types.GetSetDescriptorType, types.MemberDescriptorType,
-    type(vars(collections.namedtuple("Field", "x"))["x"]),
+    types.GenericAlias, types.NotImplementedType, types.GetSetDescriptorType,
+    types.MemberDescriptorType, type(vars(collections.namedtuple("Field", "x"))["x"]),
 )  # fmt: skip
 _CONTAINERS = (list, dict, set, collections.deque)
 _SEE_THROUGH = {

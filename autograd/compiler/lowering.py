@@ -18,6 +18,7 @@ from autograd.node import Node
 from autograd.op import BUILT_IN, Op, shape_of
 from autograd.ops.indexing import Slot, is_basic
 from autograd.tensor import Tensor
+from autograd.value import Value
 
 FLOAT, BOOL, INDEX = np.dtype(float), np.dtype(bool), np.dtype(np.int64)
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
@@ -27,6 +28,7 @@ _OTHERS = {"reshape", "transpose", "index", "scatter", "stack", "concatenate", "
 _NATIVE = {
     BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
 }
+ARITHMETIC = {BUILT_IN[name] for name in ("add", "subtract", "multiply", "divide")}
 # A product beyond these goes to NumPy's BLAS, which blocks for every level of cache.
 LARGEST_PRODUCT, LONGEST_PRODUCT = 1 << 28, 2048
 
@@ -39,9 +41,15 @@ class Lowering:
         self.guards: list[Any] = []
 
     def run(self, nodes: Sequence[Any]) -> None:
-        lowered, same_as = self.lowered, self.same_as
+        lowered, same_as, b = self.lowered, self.same_as, self.b
+        scalar = getattr(b, "scalar", None)
         for node in nodes:
-            if node in same_as:
+            if scalar and type(node) is Value and node.op in ARITHMETIC:
+                # Most of a large scalar graph is this, and none of it needs a cast.
+                x = b.number(node._x_data) if node._x is None else lowered[node._x]
+                y = b.number(node._y_data) if node._y is None else lowered[node._y]
+                lowered[node] = scalar(node.op.name, x, y)
+            elif node in same_as:
                 lowered[node] = self.cast(same_as[node], node.dtype)
             elif node.op is None:
                 lowered[node] = self.b.constant(node._data, node.dtype)

@@ -19,6 +19,7 @@ from autograd.compiler.tracer import Field, Tracer
 from autograd.node import Node
 from autograd.op import shape_of
 from autograd.tensor import Tensor
+from autograd.value import Value
 
 WORTH_SHARING = 6_000  # cycles of a kernel for each thread
 WORTH_WAKING = 100_000  # cycles of a batch; a single call must be several times longer
@@ -103,16 +104,21 @@ def _layout_order(field: Field) -> tuple[bool, int, str]:
 
 def _needed(tracer: Tracer, roots: list[Any]) -> tuple[list[Node], list[Node]]:
     """The traced nodes that the roots depend on, in order, and the captured ones."""
-    needed = {x for x in roots if isinstance(x, Node)}
-    same_as, nodes = tracer.same_as, []
+    needed: set[Any] = {x for x in roots if isinstance(x, Node)}
+    same_as, arguments, nodes = tracer.same_as, set(tracer.arguments), []
     for node in reversed(tracer.tape):
         if node in needed:
-            nodes.append(node)
-            for x in (same_as[node],) if node in same_as else node.inputs:
-                if isinstance(x, Node):
-                    needed.add(x)
-    arguments = set(tracer.arguments)
-    return [x for x in reversed(nodes) if x not in arguments], list(needed - tracer.tape.keys())
+            needed.remove(node)
+            if node in same_as:
+                needed.update(x for x in [same_as[node]] if isinstance(x, Node))
+            elif type(node) is Value and node.op is not None:
+                needed.add(node._x)  # quicker than `inputs`; a constant adds None
+                needed.add(node._y)
+            else:
+                needed.update(x for x in node.inputs if isinstance(x, Node))
+            if node not in arguments:
+                nodes.append(node)
+    return nodes[::-1], list(needed - {None})
 
 
 def _mostly_scalars(nodes: Sequence[Any], inputs: Sequence[Place]) -> bool:

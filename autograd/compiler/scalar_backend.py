@@ -34,7 +34,7 @@ class ScalarBackend:
         self.code: list[Any] = [None] * self.inputs  # each slot's (op, *slots), if it is computed
         self.constants: dict[Any, int] = {}
         self.values: dict[int, float] = {}
-        self.zero, self.one, self.minus_one = map(self._number, (0.0, 1.0, -1.0))
+        self.zero, self.one, self.minus_one = map(self.number, (0.0, 1.0, -1.0))
 
     def stored(self, place: Place) -> Any:
         if place.dtype != FLOAT or place.buffer.start is None:
@@ -44,7 +44,7 @@ class ScalarBackend:
             first + np.arange(math.prod(place.shape)).reshape(place.shape) if place.shape else first
         )
 
-    def _number(self, x: float) -> int:
+    def number(self, x: float) -> int:
         key = x if x else repr(x)  # 0.0 and -0.0 differ
         if key not in self.constants:
             self.constants[key] = len(self.code)
@@ -54,13 +54,13 @@ class ScalarBackend:
 
     def constant(self, x: Any, dtype: np.dtype) -> Any:
         if type(x) is float and dtype is FLOAT:
-            return self._number(x)
+            return self.number(x)
         if dtype == INDEX:
             return _Positions(np.asarray(x))
-        return _each(self._number, np.shape(x), np.asarray(x).astype(_checked(dtype)).astype(float))
+        return _each(self.number, np.shape(x), np.asarray(x).astype(_checked(dtype)).astype(float))
 
     def scalar(self, *instruction: Any) -> int:
-        if instruction[0] == "multiply" and self.one in instruction:
+        if self.one in instruction and instruction[0] == "multiply":
             return instruction[2] if instruction[1] == self.one else instruction[1]
         self.code.append(instruction)
         return len(self.code) - 1

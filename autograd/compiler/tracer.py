@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from autograd.compiler.lowering import is_native
+from autograd.compiler.lowering import ARITHMETIC, is_native
 from autograd.modes import mode, switched
 from autograd.node import Node
 from autograd.op import Op, shape_of
@@ -73,11 +73,14 @@ class Tracer:
         raise Untraceable(reason)
 
     def record(self, node: Any) -> Any:
-        if self._replaced and any(self._is_replaced(x) for x in node.inputs):
+        if self._replaced and any(map(self._is_replaced, node.inputs)):
             return node.op(*map(self.current, node.inputs), **node.params)
         op = node.op
         if type(node) is Tensor:
             self._check_tensor(node)
+        elif op in ARITHMETIC and mode.recording and len(self.tape) < MOST_NODES:
+            self.tape[node] = None
+            return node
         if not is_native(op) and op not in self._inlining:
             self._inline(node)
         self.tape[node] = None
