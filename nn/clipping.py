@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import maximum, sqrt
+from autograd.ops.shapes import as_value, astype
 
 
 def clip_by_norm(gradients: Sequence[Any], limit: float) -> list[Any]:
@@ -16,9 +17,9 @@ def clip_by_norm(gradients: Sequence[Any], limit: float) -> list[Any]:
     >>> clip_by_norm([3.0, 4.0], limit=2.5)
     [1.5, 2.0]
     """
-    norm = sqrt(sum([(g * g).sum() if np.ndim(g) else g * g for g in gradients]))
-    factor = limit / maximum(norm, limit)
-    factor = factor.item() if isinstance(factor, np.generic) else factor  # float32 stays float32
+    # The squares of exploding gradients overflow float32. A bare number keeps it in the product.
+    squares = [np.square(astype(g, float)).sum() if np.ndim(g) else g * g for g in gradients]
+    factor = limit / maximum(sqrt(as_value(sum(squares))), limit)
     return [g * factor for g in gradients]
 
 

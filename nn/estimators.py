@@ -141,7 +141,7 @@ class Network(BaseEstimator):
 
     def _outputs(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
-        return self.model_.predict(self._checked(X, reset=False))  # type: ignore[attr-defined]
+        return self.model_.predict(self._checked(X, reset=False))
 
 
 class Classifier(ClassifierMixin, Network):

@@ -131,10 +131,10 @@ class Reader:
 
 def _suited_loss(output: Any) -> Loss:
     """The loss that goes with the model's last activation."""
-    suited = {
+    suited: dict[Any, Loss] = {
         SOFTMAX: losses.cross_entropy,
         SIGMOID: losses.binary_cross_entropy,
         STEP: losses.perceptron_loss,
     }
     found = (loss for op, loss in suited.items() if scores_behind(output, op) is not None)
-    return next(found, losses.mse)  # type: ignore[arg-type]
+    return next(found, losses.mse)

@@ -129,6 +129,9 @@ def cross_entropy(
         refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
         log_p = np.log(guard(p, y == 0))
     else:
+        if from_logits and (z == np.inf).any():  # a certain class rules out all the others
+            certain = z == np.inf
+            z = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, z))
         log_p = guard(log_softmax(z), y == 0)
     if sample_weight is None and class_weight is None:
         return (log_p * (y * (-p.shape[-1] / p.size))).sum()  # the same mean, in fewer nodes

@@ -97,7 +97,7 @@ def minimize(
     else:
         x = Tensor(at.x)
         descent = _follow(method([x], **options), x, evaluate, at)
-        gtol = 1e-6 * min(1, np.linalg.norm(at.gradient)) if gtol is None else gtol
+        gtol = 1e-6 * min(1.0, float(np.linalg.norm(at.gradient))) if gtol is None else gtol
     gtol = None if gtol is None else amount("gtol", gtol)
 
     path, values, converged = [], [], True

@@ -35,7 +35,7 @@ def numbers(
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix, and models need dense data. Use .toarray()")
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     # Columns of several types would meet in one array of Python objects, so read those one by one.
     mixed = hasattr(data, "iloc") and data.ndim == 2 and len(set(data.dtypes)) > 1
     cells = data if mixed else _cells(data, name)
@@ -159,7 +159,8 @@ def _bad_cells(data: Any, name: str, dtype: np.dtype) -> str:
     cells = np.atleast_1d(np.asarray(data))
     series = hasattr(data, "iloc") and data.ndim == 1
     columns = [data.name] if series else list(getattr(data, "columns", ()))
-    faults, repairs = [], {}
+    faults: list[str] = []
+    repairs: dict[str, None] = {}
     for j, column in enumerate(cells.reshape(len(cells), -1).T):
         suspects: Any = range(len(column))
         if column.dtype.kind == "f":

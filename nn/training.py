@@ -117,7 +117,7 @@ def fit(
         limit = 100 if epochs is None else epochs
         steps, rows = limit * len(source.sizes), source.batch_size
     if paired:
-        held_out = reader.read(*validation, prefix="the validation ")
+        held_out = reader.read(validation[0], validation[1], prefix="the validation ")
         weights = reader.weights(held_out[1], None, class_weight)
         held_out += [] if weights is None else [weights]
     validate = None
