@@ -91,7 +91,7 @@ class _Code:
                 if x.place is None and not x.row_major:
                     self.free[pointer] = x
                 x.place = self.pointers[pointer][0]
-                add("store", x, [found[x]], pointer)
+                add("store", x, [add("flush", x, [found[x]]) if x.flushed else found[x]], pointer)
         return code
 
     def loops(self, vector_axis: int) -> tuple[Loops, list[int]]:
@@ -119,10 +119,15 @@ def kernel_step(group: Group) -> Step:
     code, options = _Code(group), []
     if 0 in code.sizes:
         return Step(None, [])
+    outer = [n for n, inner in zip(code.sizes, code.inner) if not inner]
     for axis in range(max(len(code.axes), 1))[::-1]:
         loops, dense = code.loops(axis)
         tiling = tile(loops, native.target())
-        options.append((cycles(loops, tiling), LoopKernel(loops, tiling), dense))
+        # Later kernels will want a wide result in its usual order, and a narrow one turned.
+        turned, wide = dense[-1:] > [1], bool(outer) and outer[-1] >= 2 * tiling.lanes
+        unwanted = turned == wide if wide or not loops.term else False
+        penalty = unwanted * len(code.free) * math.prod(outer) * 2
+        options.append((cycles(loops, tiling) + penalty, LoopKernel(loops, tiling), dense))
     cost, kernel, dense = min(options, key=lambda option: option[0])
     for x in code.free.values():
         moving = iter(dense)

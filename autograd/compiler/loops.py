@@ -15,7 +15,7 @@ import numpy as np
 from autograd.compiler.native import Target
 
 LARGEST_PANEL = 128 * 1024  # bytes of stack
-_CYCLES = {"divide": 5, "sqrt": 6, "exp": 10, "tanh": 14, "log": 16, "log1p": 22, "cast": 1}
+_CYCLES = {"divide": 5, "sqrt": 6, "exp": 10, "tanh": 14, "log": 16, "log1p": 22, "cast": 0.5, "flush": 1}
 _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
 
 
@@ -89,7 +89,10 @@ def tile(loops: Loops, target: Target) -> Tiling:
         if not inner and any(not loops.strides[pointer][axis] for pointer in loads)
     ]
     if not reusing or len(loops.term) > 8:
-        return Tiling(lanes, min(count, 4 if len(loops.term) <= 4 else 1))
+        # Only a short term needs several totals to keep the processor busy.
+        slow = any(i.op not in _CHEAP and i.op != "load" for i in loops.term)
+        strided = any(loops.strides[pointer][-1] != 1 for pointer in loads)
+        return Tiling(lanes, 1 if slow or strided or len(loops.term) > 4 else min(count, 4))
     axis = max(reusing, key=loops.sizes.__getitem__)
     accumulators = target.registers * 3 // 4
     vectors = min(count, target.registers // 8)
@@ -128,7 +131,9 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
         for op, _, _, detail in instructions:
             if op in ("load", "store", "add_to"):
                 stride = loops.strides[detail][-1]
-                each = lanes if stride not in (0, 1) else 0.5 if op == "load" else 1
+                each = 0.5 if op == "load" else 1
+                if stride not in (0, 1):  # lane by lane, and worse if each has its own cache line
+                    each *= 2 * lanes * (1 if abs(stride) < 16 else 2)
                 each += lanes.bit_count() - 1 if stride == 1 else 0  # an odd width takes pieces
                 if in_term and detail in tiling.packed:
                     each = each / loops.sizes[tiling.row_axis or 0] + 0.5 / tiling.rows

@@ -33,7 +33,7 @@ class TensorBackend(Builder):
                 passed = self.map("and", BOOL, (), passed, guard)
             checks.append(self.check(passed))
         results: dict[Expression, None] = {}
-        for x in [*numbers, *arrays, *[self._flushed(new) for _, new in carried]]:
+        for x in [*numbers, *arrays, *[new for _, new in carried]]:
             own = x.kind in ("map", "reduce", "take", "put", "call") and x not in results
             own = own and (x.kind != "put" or len(results) >= len(numbers))
             results[x if own else self.fresh_copy(x)] = None
@@ -44,6 +44,8 @@ class TensorBackend(Builder):
             if i < len(numbers):
                 x.place = Place(block, FLOAT, (), (), i)
         returned = len(numbers) + len(arrays)
+        for x in outputs[returned:]:
+            x.flushed = bool(x.shape)
         groups = fuse(list(self.made.values()), {*outputs, *checks})
         groups = self._carry(groups, dict(zip(outputs[returned:], [old for old, _ in carried])))
         steps = [step for step in map(_step, groups) if step.kernel]
@@ -51,15 +53,6 @@ class TensorBackend(Builder):
         for place in places[len(numbers) :]:
             place.buffer.borrowed = place.buffer.nbytes > LARGEST_COPY
         return Plan(steps, places, _allocate(steps, places, input_bytes + aligned(block.nbytes)))
-
-    def _flushed(self, x: Expression) -> Expression:
-        """State that decays, like a dead unit's momentum, goes to 0 and not on to subnormals,
-        which are a hundred times slower on many processors."""
-        if x.kind != "map" or not x.shape:
-            return x
-        size, tiny = self.map("abs", x.dtype, x.shape, x), np.finfo(x.dtype).tiny
-        small = self.map("less", BOOL, x.shape, size, self.constant(tiny * 2**10, x.dtype))
-        return self.map("where", x.dtype, x.shape, small, self.constant(0, x.dtype), x)
 
     def _carry(self, groups: list[Group], carried: dict[Expression, Expression]) -> list[Group]:
         """Write new state straight over the old where nothing will miss it, and else copy it."""
