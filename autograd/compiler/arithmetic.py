@@ -37,9 +37,33 @@ def cast(x: Vector, dtype: np.dtype) -> Vector:
 
 
 def _libm(name: str, *xs: Vector) -> Vector:
-    f, wide = xs[0].f, [cast(x, DOUBLE) for x in xs]
-    lanes = [f.call(name, [x.lane(i) for x in wide], DOUBLE) for i in range(xs[0].lanes)]
-    return cast(f.gather(lanes), xs[0].dtype)
+    """Call the C library's function, lane by lane."""
+    f, dtype, lanes = xs[0].f, xs[0].dtype, xs[0].lanes
+    if lanes == 1:
+        return cast(f.call(name, [cast(x, DOUBLE) for x in xs], DOUBLE), dtype)
+    arrays = [f.stack_array(dtype, lanes) for _ in xs]
+    for array, x in zip(arrays, xs):
+        f.store(array, x)
+
+    def one_lane(i: Vector) -> None:
+        spots = [f.offset(array, dtype, i) for array in arrays]
+        f.store(spots[0], _libm(name, *[f.load(spot, dtype) for spot in spots]))
+
+    f.loop(0, lanes, one_lane)
+    return f.load(arrays[0], dtype, lanes)
+
+
+def _circular(name: str, x: Vector) -> Vector:
+    """sin or cos. A vector with a huge angle in it is left to the C library."""
+    if x.lanes == 1:
+        return _libm(name, x)
+    f, result = x.f, x.f.stack_array(x.dtype, x.lanes)
+    terms = 9 if x.dtype == DOUBLE else 5
+    f.store(result, cast(transcendental.sine(cast(x, DOUBLE), name == "cos", terms), x.dtype))
+    huge = x.intrinsic("fabs").compare("gt", transcendental.LARGEST_ANGLE)
+    any_huge = f.call(f"llvm.vector.reduce.or.v{x.lanes}i1", [huge], BOOL)
+    f.when(any_huge, lambda: f.store(result, _libm(name, x)))
+    return f.load(result, x.dtype, x.lanes)
 
 
 def _vectorised(name: str) -> Emitter:
@@ -71,7 +95,7 @@ _INTRINSICS = {
 }
 _LIBM = {
     "power": "pow",
-    **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "hypot")},
+    **{name: name for name in ("tan", "sinh", "cosh", "hypot")},
     **{name: name for name in ("expm1", "log2", "log10")},
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
 }
@@ -93,6 +117,7 @@ ON_FLOATS: dict[str, Emitter] = {
     **{name: _by_method("intrinsic", function) for name, function in _INTRINSICS.items()},
     **{name: partial(_libm, function) for name, function in _LIBM.items()},
     **{name: _vectorised(name) for name in ("exp", "log", "log1p", "tanh")},
+    **{name: partial(_circular, name) for name in ("sin", "cos")},
 }
 ON_INTEGERS: dict[str, Emitter] = {
     **_ON_ANY,

@@ -83,9 +83,19 @@ class _Writer:
         f.when(start.compare("lt", whole), lambda: blocks(start, stop.replace(to_the_end, whole)))
         f.when(to_the_end, lambda: block(f.constant(whole * step), rest))
 
-    def pieces(self, width: int) -> list[tuple[int, int]]:
-        """The offset and lanes of each vector in a stretch of the last axis."""
-        return [(i, min(self.tiling.lanes, width - i)) for i in range(0, width, self.tiling.lanes)]
+    def pieces(self, width: int, joined: bool = False) -> list[tuple[int, int]]:
+        """The offset and lanes of each vector in a stretch of the last axis.
+
+        Whole vectors may be `joined` into a long one. LLVM splits it again and interleaves the
+        halves' instructions, so that a long chain such as exp's always has other work at hand.
+        """
+        pieces, offset = [], 0
+        while offset < width:
+            sizes = [self.tiling.lanes * n for n in ((4, 2, 1) if joined else (1,))]
+            lanes = next((n for n in sizes if n <= width - offset), width - offset)
+            pieces.append((offset, lanes))
+            offset += lanes
+        return pieces
 
     def with_panel(self, at: Point, width: int, rest_of_nest: Callable[[], None]) -> None:
         f, (p,), (axis,) = self.f, self.tiling.packed, self.depth
@@ -115,7 +125,7 @@ class _Writer:
     def tile(self, at: Point, widths: dict[int, int]) -> None:
         f, row_axis, across = self.f, self.tiling.row_axis, self.loops.inner[-1]
         rows = 1 if row_axis is None else widths[row_axis]
-        pieces = [(0, 1)] if across else self.pieces(widths[self.last])
+        pieces = [(0, 1)] if across else self.pieces(widths[self.last], joined=row_axis is None)
         totals: list[Any] = [None] * len(pieces)
         if self.loops.term:
             totals = self.reduce_across(at, rows) if across else self.reduce(at, rows, pieces)
@@ -128,6 +138,8 @@ class _Writer:
         slots = [row * pitch + offset for row in range(rows) for offset, _ in pieces]
         for slot, total in zip(slots, totals):
             f.store(f.offset(spill, dtype, slot), total)
+
+        pieces = pieces if across else self.pieces(widths[self.last], joined=True)
 
         def one_row(row: Vector) -> None:
             start = f.offset(spill, dtype, row * pitch)
@@ -181,7 +193,7 @@ class _Writer:
         for first, count, width in ((0, whole, step), (whole, 1, rest)):
             if not count * width:
                 continue
-            pieces = self.pieces(width)
+            pieces = self.pieces(width, joined=True)
             totals = f.loop(
                 first,
                 first + count,

@@ -15,7 +15,19 @@ import numpy as np
 from autograd.compiler.native import Target
 
 LARGEST_PANEL = 128 * 1024  # bytes of stack
-_CYCLES = {"divide": 5, "sqrt": 6, "exp": 10, "tanh": 14, "log": 16, "log1p": 22, "cast": 0.5, "flush": 1}
+_CYCLES = {
+    "divide": 5,
+    "sqrt": 6,
+    "exp": 10,
+    "tanh": 14,
+    "log": 16,
+    "log1p": 22,
+    "sin": 30,
+    "cos": 30,
+    "cast": 0.5,
+    "flush": 1,
+}
+_LONG = {"exp", "tanh", "log", "log1p", "sin", "cos"}
 _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
 
 
@@ -81,7 +93,7 @@ def tile(loops: Loops, target: Target) -> Tiling:
     lanes = min(target.vector_bytes // itemsize, loops.sizes[-1])
     count = math.ceil(loops.sizes[-1] / lanes)
     if not loops.term:
-        return Tiling(lanes, 1)
+        return Tiling(lanes, min(count, 4) if any(i.op in _LONG for i in loops.body) else 1)
     loads = [i.detail for i in loops.term if i.op == "load" and loops.strides[i.detail][-1]]
     reusing = [
         axis
@@ -89,10 +101,8 @@ def tile(loops: Loops, target: Target) -> Tiling:
         if not inner and any(not loops.strides[pointer][axis] for pointer in loads)
     ]
     if not reusing or len(loops.term) > 8:
-        # Only a short term needs several totals to keep the processor busy.
-        slow = any(i.op not in _CHEAP and i.op != "load" for i in loops.term)
         strided = any(loops.strides[pointer][-1] != 1 for pointer in loads)
-        return Tiling(lanes, 1 if slow or strided or len(loops.term) > 4 else min(count, 4))
+        return Tiling(lanes, 1 if strided else min(count, 4))
     axis = max(reusing, key=loops.sizes.__getitem__)
     accumulators = target.registers * 3 // 4
     vectors = min(count, target.registers // 8)

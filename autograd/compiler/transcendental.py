@@ -14,9 +14,15 @@ from autograd.compiler.assembly import Vector
 
 # ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 _LN2 = {4: (0.693359375, -2.1219444005469057e-4), 8: (0.6931471803691238, 1.9082149292705877e-10)}
+# π/2 in three such parts, which serve for angles up to LARGEST_ANGLE.
+_HALF_PI = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21)
+LARGEST_ANGLE = 1e5
 
 
 def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
+    if len(coefficients) > 6:  # even and odd terms apart, so that two chains run at once
+        even, odd = (_polynomial(x * x, coefficients[i::2]) for i in (0, 1))
+        return odd.intrinsic("fmuladd", x, even)
     total = x.like(coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         total = total.intrinsic("fmuladd", x, coefficient)
@@ -90,3 +96,16 @@ def log1p(x: Vector) -> Vector:
     rounded = x + 1
     lost = (x - (rounded - 1)) / rounded
     return log(rounded) + lost.replace(lost.compare("ne", lost), 0)
+
+
+def sine(x: Vector, quarter_turns: int, terms: int) -> Vector:
+    """sin(x + quarter_turns × π/2), for float64 angles of at most LARGEST_ANGLE."""
+    shifted = x.intrinsic("fmuladd", 2 / math.pi, _rounder(x))
+    n, quadrant, r = shifted - _rounder(x), _bits(shifted) + quarter_turns, x
+    for part in _HALF_PI:
+        r = r - n * part
+    square = r * r
+    series = [(-1) ** (k // 2) / math.factorial(k) for k in range(2 * terms)]
+    sin, cos = r * _polynomial(square, series[1::2]), _polynomial(square, series[::2])
+    result = sin.replace(quadrant.op("and", 1).compare("ne", 0), cos)
+    return result.replace(quadrant.op("and", 2).compare("ne", 0), result * -1)

@@ -1,0 +1,89 @@
+"""Derivatives of NumPy code against HIPS autograd and JAX, and `minimize` against SciPy."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import venv
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import scipy.optimize
+
+import autograd
+import nn
+from benchmarks import problems
+from benchmarks.race import Race, Row, Timed
+
+CASES = [
+    ("grad", "rosenbrock", (100, 10_000)),
+    ("grad", "logistic", (1_000, 10_000)),
+    ("grad", "pendulum", (100, 1_000)),
+    ("jacobian", "layer", (20, 200)),
+    ("hessian", "rosenbrock", (10, 100)),
+]
+
+
+def _hips_python() -> Path:
+    """HIPS autograd has our import name, so it lives in an environment of its own."""
+    home = Path(__file__).with_name(".hips")
+    python = home / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+    if not home.exists():
+        venv.create(home, with_pip=True)
+    packages = ["autograd", f"numpy=={np.__version__}"]
+    subprocess.run(
+        [python, "-m", "pip", "install", "-q", *packages], check=True, capture_output=True
+    )
+    return python
+
+
+def _ask(hips: Any, *request: Any) -> Timed:
+    print(json.dumps(request), file=hips.stdin, flush=True)
+    return Timed(*json.loads(hips.stdout.readline()))
+
+
+def _ready(f: Any, x: Any) -> Any:
+    return jax.block_until_ready(f(x))
+
+
+def rows() -> Iterator[Row]:
+    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        subprocess.Popen([_hips_python(), "-I", problems.__file__], **pipes) as hips,
+        jax.enable_x64(),
+    ):
+        for transform, name, sizes in CASES:
+            for size in sizes:
+                f, x = getattr(problems, name)(np, size)
+                ours, work = getattr(autograd, transform)(f), f"{transform}, {name} {size:,}"
+                peer = partial(_ask, hips, transform, name, size)
+                yield from Race(
+                    work, partial(ours, x), {"HIPS autograd": (peer, None)}, rounds=5
+                ).run()
+                if size == 1_000 and name == "pendulum":
+                    continue  # JAX takes minutes to compile it
+                fast = autograd.jit(ours)
+                theirs = jax.jit(
+                    getattr(jax, transform)(getattr(problems, name)(jax.numpy, size)[0])
+                )
+                peers = {"JAX jit": (partial(_ready, theirs, jax.device_put(x)), None)}
+                yield from Race(f"{work}: jit", partial(fast, x), peers, rounds=5).run()
+                assert fast.compiled, fast.reason
+    for size in (10, 100):
+        f, x = problems.rosenbrock(np, size)[0], np.full(size, 0.5)
+        derivatives = {"jac": scipy.optimize.rosen_der, "hess": scipy.optimize.rosen_hess}
+        solve = partial(
+            scipy.optimize.minimize, f, x, method="trust-exact", tol=1e-8, **derivatives
+        )
+        yield from Race(
+            f"minimize by Newton, rosenbrock {size}",
+            lambda f=f, x=x: nn.minimize(f, x, method="newton").x,
+            {"SciPy, derivatives by hand": (lambda solve=solve: solve().x, None)},
+            tolerance=1e-6,
+            rounds=3,
+        ).run()
