@@ -15,7 +15,7 @@ import numpy as np
 from nn.examples import Reader
 from nn.tables import plain
 
-ROWS_AT_ONCE = 1 << 20
+ROWS_AT_ONCE = 1 << 18
 """A limit on the shuffled row numbers that are held at one time."""
 
 
@@ -36,11 +36,13 @@ class DataSet:
         self.rng = rng if self.batch_size < len(rows) else None  # order cannot change a full batch
         self.sizes = np.diff([*range(0, len(rows), self.batch_size), len(rows)])
         self.most_epochs = max(1, ROWS_AT_ONCE // len(rows))
-        self.order = rows[:0]
+        self.order = np.empty((0, len(rows)), int)
 
     def draw(self, epochs: int) -> bool:
         """Settle the order of the next epochs."""
-        self.order = np.tile(self.rows, (epochs, 1))
+        if len(self.order) != epochs:
+            self.order = np.empty((epochs, len(self.rows)), int)
+        self.order[:] = self.rows
         if self.rng is not None:
             self.rng.permuted(self.order, axis=1, out=self.order)
         return True

@@ -99,31 +99,31 @@ class Member(NamedTuple):
     """Differs from `path` when the same object was met before, as with tied weights."""
 
 
-def members(module: Module) -> Iterator[Member]:
+_CONTAINERS = (list, tuple, dict)
+_WALKED = (Node, Module, Noise, np.ndarray, *_CONTAINERS)
+
+
+def members(module: Module) -> list[Member]:
     """The modules, leaf nodes, noise sources and arrays in `module`, in order of definition."""
-    first_paths = {id(module): ""}
-
-    def inside(holder: Any, prefix: str) -> Iterator[Member]:
-        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-            if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
-                continue
-            path = f"{prefix}{key}"
-            new = id(value) not in first_paths
-            first_path = first_paths.setdefault(id(value), path)
-            if isinstance(value, list | tuple | dict) or (
-                isinstance(value, np.ndarray) and value.dtype == object
-            ):
-                if new:
-                    yield from inside(value, f"{path}.")
-                continue
-            yield Member(path, value, holder, key, first_path)
-            if new and isinstance(value, Module):
-                yield from inside(vars(value), f"{path}.")
-
-    return inside(vars(module), "")
+    found: list[Member] = []
+    _collect(vars(module), "", {id(module): ""}, found)
+    return found
 
 
-_WALKED = (Node, Module, Noise, np.ndarray, list, tuple, dict)
+def _collect(holder: Any, prefix: str, first_paths: dict[int, str], found: list[Member]) -> None:
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
+            continue
+        path = f"{prefix}{key}"
+        new = id(value) not in first_paths
+        first_path = first_paths.setdefault(id(value), path)
+        if isinstance(value, _CONTAINERS) or (type(value) is np.ndarray and value.dtype == object):
+            inside = value
+        else:
+            found.append(Member(path, value, holder, key, first_path))
+            inside = vars(value) if isinstance(value, Module) else None
+        if new and inside is not None:
+            _collect(inside, f"{path}.", first_paths, found)
 
 
 def named(module: Module, kind: Any) -> list[tuple[str, Any]]:

@@ -14,11 +14,12 @@ from nn.clipping import clip_by_norm, clip_by_value
 from nn.module import Module
 from nn.packing import Pack
 from nn.settings import amount
+from nn.shuffling import Shuffling
 
 Rate = float | Callable[[Any], Any]
 Parameters = Iterable[Any] | Module
 
-BLOCK = 1 << 15
+BLOCK = 1 << 18
 """Entries updated at a time, so that a rule's temporary arrays stay in the processor's cache."""
 
 
@@ -61,8 +62,10 @@ class Optimizer:
         self.count, self.rate = Value(0), Value(0)
         self.state = {slot: [_zeros_like(p) for p in self.parameters] for slot in self.slots}
         self.lr = lr
-        self.shuffling: dict[str, Any] | None = None
+        self.shuffling: Shuffling | None = None
         """Where `fit` has got to in its random order, so that the next `fit` carries on."""
+        self.last_step: Any = None
+        """The training step that `fit` last built, with its native code."""
 
         kinds: dict[Any, list[int]] = {}
         for i, p in enumerate(self.parameters):
@@ -148,6 +151,9 @@ class Optimizer:
             raise TypeError(f"rule must return a tuple: the new p, then each of {self.slots}")
         for pack, before, flat in zip(packs, old, new):
             pack.write(np.asarray(flat, before.dtype))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"last_step": None}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(lr={self.schedule or self.lr!r})"

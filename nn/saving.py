@@ -16,6 +16,7 @@ from nn import descriptions
 from nn.module import Member, Module, members
 from nn.optimizer import Optimizer
 from nn.scaling import Scaler
+from nn.shuffling import Shuffling
 
 FORMAT, VERSION = "glassgrad", 1
 
@@ -34,7 +35,7 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
             f"the first argument must be an nn.Module, not a {type(model).__name__}. Call "
             "nn.save(model, path); for an estimator, save its .model_ or pickle it"
         )
-    held = list(members(model))
+    held = members(model)
     arrays = {key: np.array(x, order="C") for key, x in _numbers(held).items()}
     modules = model.named_modules()
     contents = {
@@ -64,7 +65,7 @@ def load(
         if optimizer and "optimizer" not in contents:
             raise _MismatchError("holds no optimiser. Save it with nn.save(model, path, optimizer)")
         model = _rebuilt(contents) if into is None else into
-        held = list(members(model))
+        held = members(model)
         _check_match(model, held, contents, arrays)
         resumed = _optimizer(contents["optimizer"], model, arrays) if optimizer else None
         _fill(model, held, contents, arrays)
@@ -117,14 +118,14 @@ def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> 
             "the optimiser must be one that holds only this model's parameters. Keep any others "
             "in attributes of the model"
         )
-    listed = [paths[p] for p in optimizer.parameters]
+    listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
     for slot, leaves in optimizer.state.items():
         arrays |= {f"optimizer/{slot}/{p}": np.array(x.data) for p, x in zip(listed, leaves)}
     return {
         "settings": descriptions.describe_optimizer(optimizer),
         "parameters": listed,
         "steps": optimizer.steps,
-        "shuffling": optimizer.shuffling,
+        "shuffling": order and {"seed": order.seed, "state": order.rng.bit_generator.state},
     }
 
 
@@ -135,7 +136,10 @@ def _optimizer(saved: dict[str, Any], model: Module, arrays: Arrays) -> Optimize
     for slot, leaves in optimizer.state.items():
         for path, leaf in zip(paths, leaves):
             leaf.data = arrays[f"optimizer/{slot}/{path}"]
-    optimizer.count.data, optimizer.shuffling = saved["steps"], saved["shuffling"]
+    optimizer.count.data = saved["steps"]
+    if saved["shuffling"] is not None:
+        optimizer.shuffling = Shuffling(saved["shuffling"]["seed"])
+        optimizer.shuffling.rng.bit_generator.state = saved["shuffling"]["state"]
     return optimizer
 
 

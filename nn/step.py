@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def make_step(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Opt
     """The function that learns from one batch and returns its loss. This is all of training."""
 
     def step(*batch: Any) -> Any:
-        value = batch_loss(model, loss, *batch)
+        value = batch_loss(model, loss, *as_batch(batch))
         if penalty is not None:
             value = value + penalty(model)
         optimizer.update(autograd.gradients(value, optimizer.parameters))
@@ -47,8 +48,8 @@ def make_step(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Opt
 
 
 def as_batch(arrays: Sequence[np.ndarray]) -> list[Any]:
-    """Arrays as `jit` hands them to a function: floats become Tensors."""
-    return [Tensor(a) if a.dtype.kind == "f" else a for a in arrays]
+    """Floats become Tensors, so that models and losses get the same things compiled or not."""
+    return [Tensor(a) if type(a) is np.ndarray and a.dtype.kind == "f" else a for a in arrays]
 
 
 class Eager:
@@ -60,7 +61,7 @@ class Eager:
         self.step, self.reason = step, reason
 
     def __call__(self, *arrays: np.ndarray) -> float:
-        return self.step(*as_batch(arrays)).item()
+        return self.step(*arrays).item()
 
     def over_batches(
         self, arrays: Sequence[np.ndarray], order: np.ndarray, batch_size: int
@@ -71,10 +72,32 @@ class Eager:
         return np.reshape(losses, (len(order), len(starts)))
 
 
-def runner(step: Any, jit: bool | None, steps: float, rows: int, parameters: Sequence[Any]) -> Any:
-    """`step`, compiled unless the user says no, or the whole run is quicker than compiling."""
-    if jit is None:
-        products = steps * rows * sum(p.size for p in parameters)
-        if steps <= 200 and products <= 2e8 and steps * len(parameters) <= 4000:
-            return Eager(step, f"{steps} small steps take less time than compiling them would")
-    return autograd.jit(step) if jit or jit is None else Eager(step, "jit=False")
+class Step:
+    """The step for one model, loss and penalty. The optimiser keeps it for the next fit."""
+
+    def __init__(
+        self, model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer
+    ) -> None:
+        self.parts, self.parameters = (model, loss, penalty), optimizer.parameters
+        self.step = make_step(model, loss, penalty, optimizer)
+        self.jitted: Any = None
+        self.asked_for = 0.0
+
+    def runner(self, jit: bool | None, steps: float, rows: int) -> Any:
+        """Compiled, unless the user says no or its runs add up to less time than compiling."""
+        if jit is not None and not jit:
+            return Eager(self.step, "jit=False")
+        if jit is None and self.jitted is None:
+            self.asked_for = steps = self.asked_for + steps
+            products = steps * rows * sum(p.size for p in self.parameters)
+            if steps <= 200 and products <= 2e8 and steps * len(self.parameters) <= 4000:
+                return Eager(self.step, f"{steps:g} small steps take less time than compiling")
+        self.jitted = self.jitted or autograd.jit(self.step)
+        return self.jitted
+
+
+def step_for(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer) -> Step:
+    kept = optimizer.last_step
+    if kept is None or not all(map(is_, kept.parts, (model, loss, penalty))):
+        optimizer.last_step = Step(model, loss, penalty, optimizer)
+    return optimizer.last_step

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Noise
 from nn.batches import DataSet, Stream
 from nn.examples import Reader
 from nn.history import History
-from nn.module import Module, in_mode, named
+from nn.module import Module, in_mode
 from nn.optimizer import Optimizer
 from nn.progress import Progress
 from nn.run import Callback, Run
 from nn.settings import amount, count
+from nn.shuffling import carried_on
 from nn.splitting import split_rows
-from nn.step import Loss, Penalty, as_batch, batch_loss, make_step, runner
+from nn.step import Loss, Penalty, as_batch, batch_loss, step_for
 from nn.tables import check_rows
 from nn.update_rules import Adam
 
@@ -82,7 +82,7 @@ def fit(
     share = 0.0 if paired else amount("validation, if not a pair (X, y),", validation or 0, below=1)
     if patience and not (paired or share):
         raise ValueError("patience watches the validation loss. Add validation=0.2 or (X, y)")
-    shuffling = _Shuffling(optimizer, seed)
+    shuffling = carried_on(optimizer.shuffling, seed)
 
     source: DataSet | Stream
     if y is None:
@@ -110,7 +110,9 @@ def fit(
         arrays += [] if weights is None else [weights]
         kept = np.arange(len(arrays[0]))
         if share:
-            kept, aside = split_rows(arrays[1], {"validation": share}, None, True, shuffling.split)
+            kept, aside = split_rows(
+                arrays[1], {"validation": share}, None, True, shuffling.split_seed
+            )
             kept.sort()
             held_out = [a[aside] for a in arrays]
         source = DataSet(arrays, kept, batch_size, shuffling.rng if shuffle else None)
@@ -126,17 +128,14 @@ def fit(
         if paired:
             validate()  # any mistake in it shows now, and not after an epoch
 
-    step = make_step(model, reader.loss, penalty, optimizer)
-    step = runner(step, jit, steps, rows, optimizer.parameters)
+    step = step_for(model, reader.loss, penalty, optimizer).runner(jit, steps, rows)
     run = Run(model, optimizer, step, source, validate, patience, min_delta, callbacks)
     if reader.columns is not None:
         model.feature_names = reader.columns
-    shuffling.seed_noise(model)
-    with (
-        in_mode(model, training=True),
-        closing(Progress(progress, limit)) as bar,
-        closing(shuffling),
-    ):
+    if seed is not None and shuffling is not optimizer.shuffling:
+        shuffling.seed_noise(model)
+    optimizer.shuffling = shuffling
+    with in_mode(model, training=True), closing(Progress(progress, limit)) as bar:
         return run.train(limit, bar)
 
 
@@ -161,30 +160,3 @@ def _checked_optimizer(model: Module, optimizer: Optimizer | None) -> Optimizer:
             "Make a new one from model.parameters() whenever you make, load or copy a model"
         )
     return optimizer
-
-
-class _Shuffling:
-    """A run's randomness. The optimiser remembers it, so two fits in a row equal one long one."""
-
-    def __init__(self, optimizer: Optimizer, seed: Any) -> None:
-        self.optimizer, before = optimizer, optimizer.shuffling
-        given = seed is not None
-        if isinstance(seed, int | np.integer):
-            seed = count("seed", seed, least=0)
-        elif given or before is None:
-            seed = int(np.random.default_rng(seed).integers(1 << 52))
-        else:
-            seed = before["seed"]
-        self.seed, self.split = seed, [seed, 1]
-        self.rng = np.random.default_rng(seed)
-        resumed = before is not None and before["seed"] == seed
-        if before is not None and resumed:
-            self.rng.bit_generator.state = before["state"]
-        self.seeds_noise = given and not resumed
-
-    def seed_noise(self, model: Module) -> None:
-        for i, (_, noise) in enumerate(named(model, Noise) if self.seeds_noise else ()):
-            noise.counter.data = Noise([self.seed, 2, i]).counter.data
-
-    def close(self) -> None:
-        self.optimizer.shuffling = {"seed": self.seed, "state": self.rng.bit_generator.state}

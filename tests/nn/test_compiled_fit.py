@@ -180,3 +180,23 @@ def test_ctrl_c_returns_a_usable_model(jit):
         signal.signal(signal.SIGINT, previous)
     assert history.stopped == "interrupted" and history.steps == optimizer.steps - 1
     assert nn.cross_entropy(model(X), LABELS).item() < first.loss[0]
+
+
+def test_later_fits_reuse_the_trace_and_see_what_changed_in_between():
+    runs = []
+    for jit in (False, True):
+        model = network(dropout=0.1)()
+        optimizer = nn.Adam(model)
+        train = partial(nn.fit, model, X, LABELS, optimizer=optimizer, epochs=2, seed=0, jit=jit)
+        curve = train().loss + train().loss
+        assert not jit or optimizer.last_step.jitted.traces == 1
+        model[2].rate, optimizer.betas = 0.5, (0.5, 0.5)
+        runs.append(curve + train().loss + train(penalty=nn.l2(1)).loss)
+    assert_allclose(*runs)
+
+
+def test_many_tiny_fits_come_to_be_compiled():
+    model = network()()
+    optimizer = nn.Adam(model)
+    histories = [nn.fit(model, X, LABELS, optimizer=optimizer, epochs=80) for _ in range(3)]
+    assert [history.compiled for history in histories] == [False, False, True]
