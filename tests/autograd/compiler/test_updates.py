@@ -1,0 +1,157 @@
+"""Reading and assigning `.data` and `.grad`, and `backward()`, inside a compiled function."""
+
+import numpy as np
+import pytest
+
+import autograd
+from autograd import Tensor, Value, jit, no_grad
+from tests.autograd.compiler.scenes import X, check_effects_are_kept
+
+SCENES = []
+scene = SCENES.append
+
+
+@scene
+def updates_by_backward():
+    w, b = Tensor([1, 2, 3]), Value(0.5)
+
+    def f(x):
+        w.grad = b.grad = 0
+        loss = (np.tanh(w * x + b) ** 2).sum()
+        loss.backward()
+        w.data -= 0.1 * w.grad
+        b.data = b.data - 0.1 * b.grad
+        return loss
+
+    return f, [w, b, w.data]
+
+
+@scene
+def updates_under_no_grad():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        p = w
+        (w * w * x).sum().backward()
+        with no_grad():
+            p -= 0.01 * p.grad
+        return w * 1
+
+    return f, [w]
+
+
+@scene
+def reads_data_before_and_after_an_update():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        kept, same = w.data.copy(), w.data
+        w.data = w.data * 2
+        return kept + 10 * same + 100 * w.data + x
+
+    return f, [w]
+
+
+@scene
+def updates_through_another_name():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        data = w.data
+        data *= 2
+        return w * x
+
+    return f, [w]
+
+
+@scene
+def updates_some_entries():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        w.data[0] += 1
+        w.grad[1:] = 4
+        return w * x
+
+    return f, [w]
+
+
+@scene
+def updates_a_node_whose_array_it_also_holds():
+    w = Tensor([1, 2, 3])
+    array = w.data
+
+    def f(x):
+        w.data += 1
+        return x * array
+
+    return f, [w]
+
+
+@scene
+def swaps_two_nodes():
+    a, b = Tensor([1, 2, 3]), Tensor([4, 5, 6])
+
+    def f(x):
+        a.data, b.data = b.data, a.data + 1
+        return a * x - b
+
+    return f, [a, b]
+
+
+@scene
+def updates_between_the_two_passes():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        y = (w * w * x).sum()
+        w.data += 1
+        y.backward()
+        y.backward()
+        return w.grad
+
+    return f, [w]
+
+
+@scene
+def reads_the_gradient_of_an_inner_node():
+    w = Tensor([1, 2, 3])
+
+    def f(x):
+        hidden = w * x
+        (hidden**2).sum().backward()
+        return hidden.grad
+
+    return f, [w]
+
+
+@scene
+def keeps_a_node_for_later():
+    w, kept = Value(2), []
+
+    def f(x):
+        kept.append(w * 2)
+        return x * sum(kept)
+
+    return f, [w]
+
+
+@scene
+def draws_noise():
+    noise = autograd.Noise(0)
+    return lambda x: x * noise.uniform((3,)) + noise.uniform((3,)), [noise.counter]
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_results_and_effects_are_those_of_the_plain_function(scene):
+    check_effects_are_kept(scene)
+
+
+@pytest.mark.parametrize(
+    "scene", [s for s in SCENES if s.__name__.startswith(("updates_b", "swaps"))]
+)
+def test_an_ordinary_update_compiles_once(scene):
+    fast = jit(scene()[0])
+    for _ in range(3):
+        fast(X)
+    assert (fast.compiled, fast.traces) == (True, 1)
