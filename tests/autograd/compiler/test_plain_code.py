@@ -112,6 +112,18 @@ def test_an_argument_that_is_changed_in_place_changes_for_the_caller():
     assert_same(x, 2 * X)
 
 
+def test_a_container_that_is_an_argument_changes_for_the_caller():
+    @jit
+    def step(parameters, log):
+        parameters["w"] = parameters["w"] / 2
+        log.append(parameters["w"])
+
+    parameters, log = {"w": 8.0}, []
+    step(parameters, log)
+    step(parameters, log)
+    assert (parameters, log) == ({"w": 2}, [4, 2])
+
+
 def test_an_alias_sees_an_in_place_operator():
     def f(x):
         y = x * 1
