@@ -94,7 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(options: argparse.Namespace) -> str:
     formats = list(dict.fromkeys(drawing.FORMATS + stepping.FORMATS))
     path = None if options.output is None else saving.checked_path(options.output, formats)
-    formula = sys.stdin.read(LONGEST + 1) if options.formula == "-" else options.formula
+    formula = sys.stdin.read(LONGEST + 1) if options.formula == "-" else options.formula.strip(" ")
     program = build(formula, " ".join(options.values))
     wrt = None if options.forward is None else _named(options.forward, program)
     moving = path is not None and (

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from autograd import Node
+from autograd.op import shape_of
 from autograd.ops import elementwise
 from viz import symbols
 from viz.derivatives import is_scalar_edge, local_derivative
@@ -46,6 +46,8 @@ class Wire:
     prefix: str = ""
     """What comes before the local derivative, such as `∂c/∂a = `."""
     label: str = ""
+    shape: str = ""
+    """Of the array that it carries. It stands in while the label is blank."""
     place: str = ""
     """Which operand this is, where that matters."""
     copies: int = 1
@@ -110,7 +112,7 @@ class Diagram:
             return name
         title = f"{name} = {symbols.definition(node, self.names)}"
         hidden = any(isinstance(x, Node) and x in self._blocks for x in node.inputs)
-        return f"{name}: {shortened(node.op.name, 24)}" if hidden or len(title) > 34 else title
+        return f"{name}: {shortened(node.op.name, 24)}" if hidden or len(title) > 40 else title
 
     def _add_wires(self, order: list[Any]) -> None:
         shared: dict[tuple[Box | None, Box], Wire] = {}
@@ -119,15 +121,13 @@ class Diagram:
             crowded = target.node is None or (self._folded and len(inputs) > MOST_INPUTS)
             for i, x in enumerate(inputs):
                 source = self.box_of[x] if isinstance(x, Node) else None
-                if source is target:
+                # Of a block's constants, only the data that it takes in is worth showing.
+                if source is target or (not source and target.node is None and not shape_of(x)):
                     continue
-                if source is None and target.node is None:  # of a block's constants, show its data
-                    if not isinstance(x, np.ndarray) or not x.ndim:
-                        continue
-                if crowded or (source and source.node is None):
-                    if wire := shared.get((source, target)):
-                        wire.copies += 1
-                        continue
+                merges = crowded or (source and source.node is None)
+                if merges and (source, target) in shared:
+                    shared[source, target].copies += 1
+                    continue
                 start = source or self._box("constant", self._constant(node, i))
                 wire = Wire(f"w{len(self.wires)}", start, target, node, i)
                 self.wire_of[node, i] = shared[source, target] = wire
@@ -141,16 +141,20 @@ class Diagram:
         node, i = wire.node, wire.i
         if wire.copies > 1:
             wire.label = f"{wire.copies:,} edges"
+            if wire.source.kind == "constant":
+                wire.source.title = f"{wire.copies:,} constants"
             return
         if wire.target.node is not None and len(node.inputs) > 1 and node.op.name not in ORDERLESS:
             wire.place = ("if", "then", "else")[i] if node.op is elementwise.where else _nth(i + 1)
         shape = np.shape(node.operands[i])
         if wire.source.kind == "constant":
+            wire.source.lines = [wire.place]
             return
+        wire.shape = dimensions(shape) if shape else ""
         if not wire.has_derivative or (shapes_on_edges and shape):
-            wire.label = dimensions(shape) if shape else ""
+            wire.label = wire.shape
         elif is_scalar_edge(node, i) or not node.op.differentiable(i):
-            spelled_out = self.spelled_out and is_scalar_edge(node, i)
+            spelled_out = self.spelled_out and len(self.wires) <= 10 and is_scalar_edge(node, i)
             wire.prefix = f"{self.slope(node, node.inputs[i])} = " if spelled_out else "× "
             wire.label = number(local_derivative(node, i))
         else:
@@ -176,11 +180,10 @@ def _nth(n: int) -> str:
 
 def fits(order: list[Any], blocks: dict[Node, Block], budget: int) -> bool:
     """Whether the picture would have at most `budget` boxes, and three times as many wires."""
-    size = Counter(boxes=len(set(blocks.values())))
+    boxes, wires = len(set(blocks.values())), 0
     for node in order:
         if node not in blocks:
-            size["boxes"] += 1
-            size["wires"] += len(node.inputs)
-            if size["boxes"] > budget or size["wires"] > 3 * budget:
+            boxes, wires = boxes + 1, wires + len(node.inputs)
+            if boxes > budget or wires > 3 * budget:
                 return False
-    return size["boxes"] <= budget
+    return boxes <= budget

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from autograd import Node, stack
+from autograd import Node
 from autograd.graph import forward_order
-from autograd.reverse import Sweep, backward_edges
+from autograd.reverse import Edge, Sweep
 from autograd.totals import zeros_like
-from autograd.unrolling import unroll_all
 from viz import dot, folding, saving
 from viz.canvas import raster, svg
 from viz.canvas.board import Board, Part, check_choice, check_look, key_to
@@ -31,10 +32,11 @@ from viz.derivatives import (
 from viz.diagram import Diagram, fits
 from viz.naming import Names, callers_variables
 from viz.notation import counted, dimensions
+from viz.scalars import unrolled
 
 FORMATS = (".svg", ".png", ".pdf", ".dot")
 DEPTHS = ("layers", "ops", "scalars")
-FEWEST_NODES, MOST_NODES = 16, 2000
+FEWEST_NODES, MOST_NODES = 16, 600
 
 
 def draw(
@@ -79,11 +81,12 @@ def draw(
     else:
         seed = seed_for(root, seed)
     if depth == "scalars":
-        root = unrolled(root, names)
+        unrolled(names)
+        root = names.root
         seed = None if seed is None else seed_for(root, np.reshape(seed, root.shape))
-    order = forward_order(root)
-
-    numbers = _Numbers(order, seed, whole=len(order) <= MOST_NODES)
+    with _no_garbage_collection():
+        numbers = _Numbers(root, seed)
+    order = numbers.order
     blocks = folding.layers(order, names) if depth == "layers" else {}
     if depth == "layers" and not blocks:
         raise ValueError(
@@ -102,29 +105,29 @@ def draw(
     return Drawing(diagram, state, key_to(diagram, quantity), notes, direction, theme)
 
 
-def unrolled(root: Node, names: Names) -> Node:
-    """The same graph on scalars. `names` moves over to it."""
-    scalars = unroll_all(root, names.known)
-    for parameter, layer in list(names.layers.items()):
-        for x in scalars[parameter].flat if parameter in scalars else ():
-            names.layers[x], names.known[x] = layer, x.label
-    results = list(scalars[root].flat)
-    names.root = results[0] if len(results) == 1 else stack(results)
-    return names.root
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """A pass makes millions of small lists and no cycle, and looking for one doubles its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Numbers:
-    """One backward pass, kept for the picture. Contributions are kept only if it is `whole`."""
+    """One backward pass, kept for the picture. A graph that must be folded keeps less of it."""
 
-    def __init__(self, order: list[Node], seed: Any, whole: bool) -> None:
-        self.order, root = order, order[-1]
-        self.contributions: dict[tuple[Node, int], Any] = {}
-        self.gradients: dict[Node, Any] = {}
-        if seed is not None and whole:
-            edges, self.gradients = backward_edges(root, seed)
-            self.contributions = {(edge.node, edge.i): edge.contribution for edge in edges}
-        elif seed is not None:
-            self.gradients = Sweep([root]).run([(root, seed)])
+    def __init__(self, root: Node, seed: Any) -> None:
+        sweep = Sweep([root])
+        small = len(sweep.edges) <= MOST_NODES
+        self.order = order = forward_order(root) if small else [x for x, _ in reversed(sweep.edges)]
+        edges: list[Edge] = []
+        seeds = [] if seed is None else [(root, seed)]
+        self.gradients = sweep.run(seeds, watch=edges.append if small else None)
+        self.contributions = {(edge.node, edge.i): edge.contribution for edge in edges}
         self.flags = first_nan(root, {node: node.data for node in order}, self.gradients)
 
     def state(
@@ -184,9 +187,9 @@ class Drawing:
         """What the picture says about itself, such as what was folded."""
         self._diagram, self._state, self._key = diagram, state, key
         self._direction, self._theme = direction, theme
-        self._scene = self._painted()  # now, while the arrays hold what they hold now
 
-    def _painted(self) -> Scene:
+    @cached_property
+    def _scene(self) -> Scene:
         numbers = [
             x.gradient if isinstance(x, Reading) else x.contribution for x in self._state.values()
         ]
@@ -218,5 +221,5 @@ class Drawing:
         return svg.image_tag(self.svg, repr(self)[1:-1])
 
     def __repr__(self) -> str:
-        diagram = self._diagram
-        return f"<drawing of {diagram.box_of[diagram.root].title}, {counted(len(diagram.box_of), 'node')}>"
+        boxes = self._diagram.box_of
+        return f"<drawing of {boxes[self._diagram.root].title}, {counted(len(boxes), 'node')}>"

@@ -7,19 +7,19 @@ import unicodedata
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from autograd import Node
 from autograd.graph import forward_order
+from autograd.op import shape_of
 from autograd.reverse import backward_edges
-from autograd.unrolling import unroll_all
 from viz.derivatives import checked_node, effective, local_derivative
 from viz.naming import Names, callers_variables
 from viz.notation import factor, number, table
 from viz.paths import Path, abridged, how_many, path_sum, routes
+from viz.scalars import unrolled
 
 MOST_PATHS = 1000
 IN_HEADLINE = 4
+LONGEST_CHAIN = 60  # characters, past which the route and the numbers must do
 
 
 def explain(
@@ -54,7 +54,7 @@ def explain(
             f"Choose one, as in entry={(0,) * wrt.ndim}"
         )
     order = forward_order(root)
-    if any(np.ndim(x) for node in order for x in (node.data, *node.operands)):
+    if any(shape_of(x) for node in order for x in (node.data, *node.operands)):
         root, wrt = _on_scalars(root, wrt, entry, names)
     edges, gradients = backward_edges(root)
     slopes = (
@@ -69,8 +69,8 @@ def explain(
 
 
 def _on_scalars(root: Node, wrt: Node, entry: Any, names: Names) -> tuple[Node, Node]:
-    scalars = unroll_all(root, names.known | {wrt: names[wrt]})
-    names.root = scalars[root].item()
+    names.known[wrt] = names[wrt]
+    scalars = unrolled(names)
     if wrt not in scalars:
         return names.root, wrt
     chosen = scalars[wrt].item() if entry is None else scalars[wrt][entry]
@@ -115,7 +115,7 @@ class Explanation:
                 [
                     "  " + " → ".join(stops),
                     chain,
-                    f"= {path.factors()}",
+                    "= " + "·".join(path.factors()),
                     f"= {number(path.product)}",
                 ]
             )
@@ -124,7 +124,10 @@ class Explanation:
         if self.count > len(self.paths):
             how = f"The largest {len(self.paths)}"
             rows.append(["  all the others", "", "", f"= {number(self.rest)}"])
-        return f"{headline}\n{how_many(self.count)} {lead} from {bottom} to {top}. {how}:\n{table(rows, '   ')}"
+        if max(len(row[1]) for row in rows) > LONGEST_CHAIN:
+            rows = [[route, *numbers] for route, _, *numbers in rows]
+        summary = f"{how_many(self.count)} {lead} from {bottom} to {top}. {how}:"
+        return "\n".join([headline, summary, table(rows, "   ")])
 
     @property
     def latex(self) -> str:
@@ -133,9 +136,7 @@ class Explanation:
         for path in self.paths:
             fractions = [_fraction(*x) if x else r"\cdots" for x in self._edges(path)]
             chains.append(r" \, ".join(fractions) or "1")
-            products.append(
-                r" \cdot ".join(map(_number, abridged([factor(x) for x in path.locals]))) or "1"
-            )
+            products.append(r" \cdot ".join(map(_number, path.factors())))
         if self.count > len(self.paths):
             chains.append(rf"\text{{the rest of {how_many(self.count)}}}")
             products.append(_number(factor(self.rest)))

@@ -9,6 +9,7 @@ from typing import Any
 
 from autograd import Node
 from autograd.ops import indexing, shapes
+from viz.derivatives import is_dead
 from viz.naming import Names
 from viz.notation import counted, dimensions, shortened
 
@@ -37,6 +38,8 @@ class Block:
         if self.kind == "run":
             ops = Counter(node.op.name for node in self.members if node.op).most_common()
             lines = [f"{n:,} × {name}" for name, n in ops]
+            if len(ops) == 1 and (dead := sum(map(is_dead, self.members))):
+                lines.append(counted(dead, "dead ReLU"))
         else:
             held = [x for x in self.members if x in names.layers]
             if not held[0].shape and len(held) > 3:
@@ -77,7 +80,16 @@ def layers(order: list[Any], names: Names) -> dict[Node, Block]:
         if both := before.get(node, 0) & after.get(node, 0):
             owner[node] = numbered[both.bit_length() - 1]
             owner[node].members.append(node)
-    return owner
+    return owner | _activations(order, owner)
+
+
+def _activations(order: list[Any], owner: dict[Node, Block]) -> dict[Node, Block]:
+    """On scalars, a layer is followed by one activation for each neuron. Those share a block."""
+    rows: dict[tuple[Block, Any], Block] = {}
+    for node in order:
+        if node not in owner and len(node.inputs) == 1 and node.inputs[0] in owner:
+            rows.setdefault((owner[node.inputs[0]], node.op), Block("run")).members.append(node)
+    return {node: row for row in rows.values() if len(row.members) > 1 for node in row.members}
 
 
 def runs(order: list[Any], names: Names, keep: Container[Node], budget: int) -> dict[Node, Block]:

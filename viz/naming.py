@@ -24,7 +24,11 @@ def callers_variables() -> dict[str, Any]:
     local = dict(frame.f_locals)
     found = local | {name: x for name, x in frame.f_globals.items() if name not in local}
     # Notebooks keep past results in `_`, `_7` and `Out`.
-    return {name: x for name, x in found.items() if not name.startswith("_") and name != "Out"}
+    return {
+        name: x
+        for name, x in found.items()
+        if str(name).isidentifier() and not name.startswith("_") and name != "Out"
+    }
 
 
 class Names:
@@ -36,7 +40,7 @@ class Names:
         self.layers: dict[Node, tuple[str, str]] = {}
         """For each parameter, the path and the class of the module that holds it."""
         paths = self._read_models(variables, model)
-        direct = {x: name for name, x in reversed(variables.items()) if isinstance(x, Node)}
+        direct = {x: name for name, x in [*variables.items()][::-1] if isinstance(x, Node)}
         self.known: dict[Node, str] = dict(_in_containers(variables)) | paths | direct
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
@@ -46,6 +50,8 @@ class Names:
     def given(self, node: Node) -> str | None:
         """The user's own name for a node, at full length."""
         name = self.known.get(node) if node.label is None else printable(str(node.label))
+        if not name and node.op is None and node.shape:  # a module wraps the array that it is given
+            return self._array_named(node.data)
         return name or None
 
     def settle(self, nodes: list[Node]) -> None:
@@ -63,8 +69,6 @@ class Names:
 
     def _invent(self, node: Node) -> str:
         name = "out" if node is self.root else None
-        if node.op is None and node.shape:  # a module wraps the array that it is called on
-            name = self._array_named(node.data) or name
         while name is None or name in self._spoken_for:
             self._invented += 1
             name = f"v{self._invented}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,19 @@ from autograd.ops import elementwise
 from viz import symbols
 from viz.derivatives import is_dead, is_scalar_edge
 from viz.diagram import Diagram, summed_axes
-from viz.notation import brief, counted, dimensions, factor, listed, shortened
+from viz.notation import brief, counted, factor, listed, shortened
 from viz.passes import Step, Term
 
 LONGEST_FORMULA = 64
+
+
+class _Edge(NamedTuple):
+    """Input `i` of `node`, and the names of the ends that give and take a contribution."""
+
+    node: Any
+    i: int
+    giver: str
+    taker: str
 
 
 class Narrator:
@@ -27,6 +36,8 @@ class Narrator:
         self.wrt, self.values, self.finals = wrt, values, finals
         self.leaves = [node for node in values if node.op is None]
         self.quantity = "gradient" if wrt is None else "tangent"
+        self._pass = "Backward pass" if wrt is None else "Forward mode"
+        self._sources = "uses" if wrt is None else "inputs"
 
     def sought(self, node: Node) -> str:
         """The derivative that this pass finds at a node."""
@@ -67,7 +78,7 @@ class Narrator:
 
     def _seed(self, step: Step) -> None:
         name, sought = self.names[step.node], self.sought(step.node)
-        step.title = f"{'Backward pass' if self.wrt is None else 'Forward mode'}: start at {name}"
+        step.title = f"{self._pass}: start at {name}"
         step.terms = [Term("", "seed", sought, brief(step.total))]
         step.question = f"The pass starts at {name}. What is {sought}?"
         why = "the seed that you gave" if np.any(step.total != 1) or step.node.size != 1 else (
@@ -78,99 +89,83 @@ class Narrator:
 
     def _edge(self, step: Step) -> None:
         assert step.edge is not None and step.source is not None
-        name, source, sought = (
-            self.names[step.node],
-            self.names[step.source],
-            self.sought(step.node),
-        )
-        step.title = f"{'Backward pass' if self.wrt is None else 'Forward mode'}: {source} → {name}"
-        scalar = is_scalar_edge(*step.edge) or not step.edge[0].op.differentiable(step.edge[1])  # type: ignore[union-attr]
-        step.terms = self._product(step) if scalar else self._tensor_rule(step)
-        step.question = f"What does {source} pass to {name}, and is {sought} then final?"
+        edge = _Edge(*step.edge, self.names[step.source], self.names[step.node])
+        sought, arriving = self.sought(step.node), self.sought(step.source)
+        step.title = f"{self._pass}: {edge.giver} → {edge.taker}"
+        step.question = f"What does {edge.giver} pass to {edge.taker}, and is {sought} then final?"
+        upstream = Term("", f"upstream {self.quantity}", arriving, brief(step.upstream))
+        if is_scalar_edge(edge.node, edge.i) or not step.uses:
+            step.terms = [upstream, *self._product(step, edge)]
+            happens = self._in_words(step, edge)
+        else:
+            letter = "G" if self.wrt is None else "T"
+            rule, happens = self._tensor_rule(step, edge, letter)
+            step.terms = [upstream._replace(symbols=f"{letter} = {arriving}"), *rule]
         if step.total is not None:
             total = brief(step.total)
             if step.before is not None:
                 total = f"{brief(step.before)} + {factor(step.contribution)} = {total}"
-            step.terms.append(
-                Term("→", "final total" if step.final else "running total", sought, total)
-            )
-        step.sentence = f"{self._what_happens(step)}{self._what_follows(step)}."
+            role = "final total" if step.final else "running total"
+            step.terms.append(Term("→", role, sought, total))
+        step.sentence = f"{happens}{self._what_follows(step)}."
 
-    def _product(self, step: Step) -> list[Term]:
-        """upstream × local = contribution, for plain numbers."""
-        assert step.edge is not None and step.source is not None
-        node, i = step.edge
+    def _product(self, step: Step, edge: _Edge) -> list[Term]:
+        """× local = contribution, for plain numbers."""
+        node, i = edge.node, edge.i
         local, numbers = self.slope(node, node.inputs[i]), factor(step.local)
         formula = symbols.local_formula(node, i, self.names) if step.uses else None
-        if formula is not None:
-            local += f" = {formula}"
-            worked = symbols.local_formula(node, i)
-            if worked not in (None, brief(step.local)):
-                numbers = f"{worked} = {brief(step.local)}"
+        if formula not in (None, brief(step.local)):
+            local = f"({local} = {formula})"
+            if (worked := symbols.local_formula(node, i)) not in (None, brief(step.local)):
+                numbers = f"({worked} = {brief(step.local)})"
         return [
-            Term("", "upstream " + self.quantity, self.sought(step.source), brief(step.upstream)),
-            Term(
-                "×",
-                "local derivative",
-                f"({local})" if formula else local,
-                f"({numbers})" if "=" in numbers else numbers,
-            ),
-            Term("=", "contribution", f"to {self.names[step.node]}", brief(step.contribution)),
+            Term("×", "local derivative", local, numbers),
+            Term("=", "contribution", f"to {edge.taker}", brief(step.contribution)),
         ]
 
-    def _tensor_rule(self, step: Step) -> list[Term]:
-        """The op's rule on whole arrays, and the sum that undoes any broadcasting."""
-        assert step.edge is not None and step.source is not None
-        node, i = step.edge
-        letter, name = "G" if self.wrt is None else "T", self.names[step.node]
+    def _tensor_rule(self, step: Step, edge: _Edge, letter: str) -> tuple[list[Term], str]:
+        """The op's rule on whole arrays, then any sum that undoes broadcasting; and in words."""
+        node, i, giver, taker = edge
         apply = symbols.rule if self.wrt is None else symbols.tangent_rule
         formula = apply(node, i, symbols.Symbol(letter, step.upstream), self.names)
         shapes = apply(node, i, symbols.literal(step.upstream))
-        upstream = f"{letter} = {self.sought(step.source)}"
-        terms = [Term("", "upstream " + self.quantity, upstream, brief(step.upstream))]
-        role = f"rule of {node.op}"
+        d, result = f"d{taker}" if len(taker) <= 2 else f"d({taker})", brief(step.contribution)
+        how = "entry by entry" if node.op.elementwise else f"by the rule of {node.op}"
+        words = f"{giver} passes its {self.quantity} to {taker} {how}"
+        role = f"contribution, by the rule of {node.op}"
         if formula is None or shapes is None:
-            local = self.slope(node, node.inputs[i])
-            terms.append(Term("→", role, f"{letter} through {local}", brief(step.contribution)))
-        else:
-            terms.append(Term("→", role, formula.text, shapes.text))
-            axes = summed_axes(formula.shape, step.node.shape) if self.wrt is None else []
-            if axes:
-                over = (
-                    f"sum over {'axis' if len(axes) == 1 else 'axes'} {', '.join(map(str, axes))}"
-                )
-                change = f"{dimensions(formula.shape)} to {dimensions(step.node.shape)}"
-                terms.append(Term("→", "undo broadcasting", over, change))
-        return [*terms, Term("=", "contribution", f"d{name}", brief(step.contribution))]
+            through = self.slope(node, node.inputs[i])
+            return [Term("→", role, f"{d} = {letter} through {through}", result)], words
+        axes = summed_axes(formula.shape, step.node.shape) if self.wrt is None else []
+        if not axes:
+            numbers = result if shapes.text == result else f"{shapes.text} = {result}"
+            return [Term("→", role, f"{d} = {formula.text}", numbers)], words
+        over = f"sum over {'axis' if len(axes) == 1 else 'axes'} {', '.join(map(str, axes))}"
+        return [
+            Term("→", f"rule of {node.op}", formula.text, shapes.text),
+            Term(
+                "→", "undo broadcasting", f"{d} = {over}", f"Σ {brief(formula.numbers)} = {result}"
+            ),
+        ], f"Broadcasting repeated {taker} across {giver}, so the gradients of its copies add up"
 
-    def _what_happens(self, step: Step) -> str:
-        assert step.edge is not None and step.source is not None
-        node: Any
-        node, i = step.edge
+    def _in_words(self, step: Step, edge: _Edge) -> str:
+        node, i, giver, taker = edge
         result, x = self.names[node], self.names[node.inputs[i]]
-        name, source = self.names[step.node], self.names[step.source]
-        if not node.op.differentiable(i):
+        gets = f"{taker} gets {giver}'s {self.quantity}"
+        if not step.uses:
             return f"A small change in {x} does not move {result}, so {node.op} passes nothing back"
-        if not is_scalar_edge(node, i):
-            if any(term.role == "undo broadcasting" for term in step.terms):
-                return (
-                    f"Broadcasting used {x} many times in {result}, so those gradients are summed"
-                )
-            how = "entry by entry" if node.op.elementwise else f"by the rule of {node.op}"
-            return f"{source} passes its {self.quantity} to {name} {how}"
+        if node.op is elementwise.where and step.local:
+            return f"The condition chose {x}, so {gets} unchanged"
         if node.op is elementwise.where:
-            chose = "chose" if step.local else "did not choose"
-            return f"where {chose} {x}, so {name} gets {'all' if step.local else 'none'} of the {self.quantity}"
+            return f"The condition did not choose {x}, so {taker} gets nothing from {giver}"
         if step.contribution == 0 and not np.isfinite(step.local):
-            return f"{result} is in a branch that where did not choose, so {name} gets nothing"
+            return f"{result} is in a branch that where did not choose, so {taker} gets nothing"
         if is_dead(node):
-            return f"The ReLU {result} is dead, so it passes nothing to {name}"
+            return f"The ReLU {result} is dead, so nothing gets through to {taker}"
         if step.local == 1:
-            return f"{result} moves in step with {x}, so {name} gets {source}'s {self.quantity} unchanged"
-        return (
-            f"{result} moves {brief(step.local)} times as fast as {x}, so {name} gets "
-            f"{source}'s {self.quantity} times {brief(step.local)}"
-        )
+            return f"{result} moves in step with {x}, so {gets} unchanged"
+        local = brief(step.local)
+        return f"{result} moves {local} times as fast as {x}, so {gets} times {local}"
 
     def _what_follows(self, step: Step) -> str:
         name = self.names[step.node]
@@ -184,10 +179,6 @@ class Narrator:
             every = "both" if step.uses == 2 else f"all {step.uses}"
             return f"; with {every} {self._sources} added up, {name} is final"
         return f"; nothing else adds to {name}, so it is final"
-
-    @property
-    def _sources(self) -> str:
-        return "uses" if self.wrt is None else "inputs"
 
     def waiting(self, step: Step) -> str:
         """Why a node is not final yet."""

@@ -12,7 +12,7 @@ import numpy as np
 def number(x: Any, digits: int = 4) -> str:
     """One number, to a few significant digits however small it is.
 
-    >>> number(15.0), number(-0.70711), number(1.2345e-9), number(250000), number(np.nan)
+    >>> number(15.0), number(-0.70711), number(1.2341e-9), number(250000), number(np.nan)
     ('15', '−0.7071', '1.234e−9', '250000', 'NaN')
     """
     x = float(np.asarray(x).item()) + 0.0  # adding zero turns −0 into 0

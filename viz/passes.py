@@ -92,7 +92,7 @@ def reverse_mode(root: Node, seed: Any) -> tuple[list[Step], dict[Node, Any]]:
 
 
 def forward_mode(order: list[Any], wrt: Node, seed: Any) -> tuple[list[Step], dict[Node, Any]]:
-    """The steps that carry a tangent from `wrt` to the root, and the tangents that they end with."""
+    """The steps that carry a tangent from `wrt` to the root, and the tangents they end with."""
     found = tangents(order[-1:], {wrt: seed})
     flows = [
         (node, i, found[x], push(node, i, found[x]))
@@ -109,12 +109,13 @@ def _summed(
 ) -> list[Step]:
     """A step for each flow along an edge, with the running total of the node that it reaches."""
     receivers = [node.inputs[i] if phase == "backward" else node for node, i, _, _ in flows]
-    uses, latest = Counter(receivers), {}
+    uses = Counter(receivers)
+    latest: dict[Node, tuple[Any, int]] = {}
     steps = [Step("seed", start, total=finals[start])]
     if phase == "backward":
         steps += _dead_ends(start, finals[start])
     for receiver, (node, i, upstream, contribution) in zip(receivers, flows):
-        before, done = (None, 1) if receiver not in latest else latest[receiver]
+        before, done = latest.get(receiver, (None, 1))
         total = contribution if before is None else before + contribution
         if done == uses[receiver]:  # the engine may add in another order, and round differently
             total = finals[receiver]

@@ -37,8 +37,10 @@ class Path(NamedTuple):
     def product(self) -> float:
         return math.prod(self.locals)
 
-    def factors(self) -> str:
-        return "·".join(abridged([factor(x) for x in self.locals])) or "1"
+    def factors(self) -> list[str]:
+        """The local derivatives as text. A long path leaves out its ones, and then its middle."""
+        short = len(self.locals) <= LONGEST_PRODUCT
+        return abridged([factor(x) for x in self.locals if short or x != 1]) or ["1"]
 
 
 class Routes(NamedTuple):
@@ -107,5 +109,5 @@ def how_many(count: int) -> str:
 
 def path_sum(paths: list[Path], count: int, total: float) -> str:
     """The chain rule in numbers, as in `3·1 + 5·1 = 8`."""
-    terms = " + ".join([path.factors() for path in paths] + ["…"] * (count > len(paths)))
+    terms = " + ".join(["·".join(path.factors()) for path in paths] + ["…"] * (count > len(paths)))
     return number(total) if terms in ("", factor(total)) else f"{terms} = {number(total)}"

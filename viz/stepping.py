@@ -20,6 +20,7 @@ from viz.narration import Narrator
 from viz.passes import Step
 from viz.player import page
 from viz.player.film import Film
+from viz.scalars import unrolled
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 MOST_NODES, MOST_EDGES = 600, 1500
@@ -31,6 +32,7 @@ def steps(
     *,
     mode: str = "reverse",
     wrt: Node | None = None,
+    depth: str = "ops",
     direction: str = "LR",
     predict: bool = False,
     model: Any = None,
@@ -39,6 +41,7 @@ def steps(
     """The forward pass and then the backward pass, one step at a time. It changes no `.grad`.
 
     `mode="forward"` carries a tangent up from the node `wrt` in place of the backward pass.
+    `depth="scalars"` steps through Tensors one number at a time.
     `predict=True` starts the player with each number hidden until it is asked for.
 
     >>> from autograd import Value
@@ -49,15 +52,25 @@ def steps(
     """
     checked_node(root, "what you step through")
     check_choice("mode", mode, ("reverse", "forward"))
+    check_choice("depth", depth, ("ops", "scalars"))
     check_look(direction, "light")
     if (mode == "forward") != (wrt is not None):
         raise ValueError(
             'mode="forward" and wrt go together: forward mode starts from one input, as in '
             'steps(e, mode="forward", wrt=b), and reverse mode covers them all'
         )
-    check_size(root)
+    _check_size(root)
+    names = Names(root, callers_variables(), model)
+    if depth == "scalars":
+        if wrt is not None:
+            raise ValueError(
+                'depth="scalars" replaces every node, wrt included. Leave out one of them'
+            )
+        unrolled(names)
+        root = names.root
+        _check_size(root)
     order = forward_order(root)
-    diagram = Diagram(order, Names(root, callers_variables(), model))
+    diagram = Diagram(order, names)
     values = values_seen(order)
     if wrt is None:
         middle, finals = passes.reverse_mode(root, seed_for(root, seed))
@@ -73,7 +86,7 @@ def steps(
     )
 
 
-def check_size(root: Node) -> None:
+def _check_size(root: Node) -> None:
     """Refuse a graph that is too large, without walking all of it."""
     found, seen, edges = [root], {root}, 0
     for node in found:
@@ -98,8 +111,8 @@ def _check_start(wrt: Node, diagram: Diagram, seed: Any) -> None:
         )
     if seed is None and wrt.size != 1:
         raise ValueError(
-            f"forward mode follows one direction at a time, but {names[wrt]} has shape {wrt.shape}. "
-            "Pass seed=, an array of that shape, such as zeros with a single 1"
+            f"forward mode follows one direction at a time, but {names[wrt]} has shape "
+            f"{wrt.shape}. Pass seed=, an array of that shape, such as zeros with a single 1"
         )
 
 

@@ -1,5 +1,5 @@
 """From a diagram to an image.
 
-`layout` places the boxes. `cards`, `wires`, `legend` and `captions` paint them as `marks`, which
-`svg` writes as text and `raster` has Graphviz turn into PNG or PDF.
+`layout`, `routing` and `detours` place the boxes and wires. `cards`, `wires`, `legend` and
+`captions` paint them as `marks`, which `svg` writes as text and `raster` turns into PNG or PDF.
 """

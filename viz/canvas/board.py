@@ -11,7 +11,7 @@ from viz.canvas.marks import PALETTES, Curve, Mark, Scene
 from viz.diagram import Box, Diagram, Wire
 from viz.notation import largest
 
-NARROWEST = 460
+NARROWEST = 340
 DIRECTIONS = ("LR", "BT")
 
 Part = Box | Wire

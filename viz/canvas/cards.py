@@ -31,7 +31,7 @@ class Reading(NamedTuple):
 def size(box: Box, headings: list[str]) -> Point:
     """Room for any numbers and any of the headings, so that nothing moves between steps."""
     if box.kind == "constant":
-        return max(24, text_width(box.title, 11) + 12), 20
+        return max(24, text_width(box.title, 11) + 12) + 24 * any(box.lines), 20
     title = text_width(box.title, 13, True) + 2 * PAD
     if box.kind == "block":
         lines = [text_width(line, 11) + 2 * PAD for line in box.lines]
@@ -60,10 +60,7 @@ def colour_of(x: Any) -> str:
 def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     """`top` is the size of the largest gradient in the picture."""
     if box.kind == "constant":
-        return [
-            at._replace(fill="wash", radius=6),
-            Text(at.middle[0], at.y + 14, box.title, 11, "muted", "middle"),
-        ]
+        return _constant(box, at)
     alarmed = reading.flag.startswith("first")
     pending = reading.value is None and box.kind != "block" and bool(box.node.op)
     marks: list[Mark] = []
@@ -86,6 +83,13 @@ def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     if reading.waiting:
         marks += _badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
     return marks
+
+
+def _constant(box: Box, at: Rect) -> list[Mark]:
+    """A small grey chip, with which operand it is where that matters."""
+    places = [Text(at.x + at.width - 6, at.y + 13.5, x, 9, "muted", "end") for x in box.lines if x]
+    title = Text(at.middle[0] - 12 * len(places), at.y + 14, box.title, 11, "muted", "middle")
+    return [at._replace(fill="wash", radius=6), title, *places]
 
 
 def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
@@ -137,7 +141,7 @@ def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
             continue
         marks += heat_map(np.asarray(x), area)
         scale = "±" + number(largest(x), 2)
-        if text_width(heading, 11) + text_width(scale, 10) < width - 2:
+        if largest(x) and text_width(heading, 11) + text_width(scale, 10) < width - 2:
             marks.append(Text(area.x + width, area.y - 6, scale, 10, "muted", "end"))
         if n and reading.waiting:
             marks.append(area.grown(2)._replace(stroke="ink", radius=4, dashed=True))

@@ -13,10 +13,11 @@ MOST_ROWS, MOST_COLUMNS = 6, 8
 def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
     """Colour gives each entry's sign and depth its size. Entries are printed too if they fit."""
     marks: list[Mark] = [area]
-    if not x.size:
-        return marks
-    grid = pooled(pooled(x.reshape(-1, x.shape[-1]).astype(float), MOST_ROWS).T, MOST_COLUMNS).T
-    width, height, top = area.width / grid.shape[1], area.height / grid.shape[0], largest(grid)
+    if not x.any():  # a grid of zeros would look like one that is not reached yet
+        words = "all 0" if x.size else "empty"
+        return [area, Text(area.middle[0], area.middle[1] + 4, words, 11, anchor="middle")]
+    grid = sampled(sampled(x.reshape(-1, x.shape[-1]).astype(float), MOST_ROWS).T, MOST_COLUMNS).T
+    width, height, top = area.width / grid.shape[1], area.height / grid.shape[0], largest(x)
     texts = [number(entry, 2) for entry in grid.flat] if grid.size == x.size and height > 10 else []
     printed = bool(texts) and max(text_width(text, 8.5) for text in texts) < width
     for n, ((row, column), entry) in enumerate(np.ndenumerate(grid)):
@@ -30,13 +31,13 @@ def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
     return marks
 
 
-def pooled(x: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` rows, each with the largest entries of those it stands for. NaN is largest.
+def sampled(x: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` rows, evenly spread. A NaN or an inf takes the place of its neighbours.
 
-    >>> pooled(np.array([[1.0], [-5.0], [2.0], [0.0]]), 2).ravel()
-    array([-5.,  2.])
+    >>> sampled(np.array([[1.0], [2.0], [3.0], [np.nan]]), 2).ravel()
+    array([ 1., nan])
     """
     if len(x) <= most:
         return x
-    columns = np.arange(x.shape[1])
-    return np.array([part[abs(part).argmax(0), columns] for part in np.array_split(x, most)])
+    parts, columns = np.array_split(x, most), np.arange(x.shape[1])
+    return np.array([part[np.isfinite(part).argmin(0), columns] for part in parts])

@@ -25,12 +25,11 @@ def rendered(scenes: Sequence[Scene], suffix: str, theme: str, scale: float = 2)
         side, area = max(scene.width, scene.height), scene.width * scene.height
         zoom = min(scale, LONGEST_SIDE / side, math.sqrt(MOST_PIXELS / area))
         zoom = min(1, LONGEST_PAGE / side) if suffix == ".pdf" else zoom
-        paper = Rect(0, 0, scene.width, scene.height, "paper")
+        width, height = scene.width, scene.height
+        marks = [Rect(0, 0, width, height, "paper"), *scene.marks]
         settings = {
-            "_background": " ".join(
-                _painted(x, scene.height, palette) for x in [paper, *scene.marks]
-            ),
-            "viewport": f"{scene.width:.0f},{scene.height:.0f},1,{scene.width / 2},{scene.height / 2}",
+            "_background": " ".join(_painted(mark, height, palette) for mark in marks),
+            "viewport": f"{width:.0f},{height:.0f},1,{width / 2},{height / 2}",
             "bgcolor": palette["paper"],
             "dpi": f"{72 * zoom:.3f}",
             "pad": "0",

@@ -46,7 +46,7 @@ def _element(mark: Mark, palette: Mapping[str, str]) -> str:
         path = f"M{_points(mark.points[:1])}C{_points(mark.points[1:])}"
         return f'<path d="{path}" fill="none" stroke-width="{_n(mark.width)}"{style}/>'
     style += f' rx="{_n(mark.radius)}"' * bool(mark.radius)
-    style += f' fill-opacity="{mark.opacity:.2f}"' * (mark.opacity < 1)
+    style += f' fill-opacity="{mark.opacity:.2f}"' if mark.opacity < 1 else ""
     return (
         f'<rect x="{_n(mark.x)}" y="{_n(mark.y)}" width="{_n(mark.width)}" '
         f'height="{_n(mark.height)}" fill="{palette.get(mark.fill, "none")}"{style}/>'

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from viz.canvas.cards import colour_of, strength
 from viz.canvas.marks import Curve, Mark, Point, Polygon, Rect, Text, text_width
+from viz.canvas.routing import ARROW
 from viz.diagram import Wire
 
 HEIGHT = 20
-ARROW = 9
 
 
 class Flow(NamedTuple):
@@ -22,9 +22,13 @@ class Flow(NamedTuple):
 
 def size(wire: Wire) -> Point | None:
     """Of the wire's label, if it has one. It is the same whether blank or filled in."""
-    if not wire.label and not wire.place:
+    if wire.source.kind == "constant" or not (wire.label or wire.place):
         return None
-    label = text_width(wire.prefix, 11) + max(text_width(wire.label, 11), 14) + 14
+    label = (
+        text_width(wire.prefix, 11)
+        + max(text_width(x, 11) for x in (wire.label, wire.shape, "00"))
+        + 14
+    )
     return _place_width(wire) + label * bool(wire.label), HEIGHT
 
 
@@ -50,16 +54,16 @@ def paint(wire: Wire, route: list[Point], at: Rect | None, flow: Flow, top: floa
         marks.append(
             Text(at.x + (at.width - tag) / 2 + bool(tag), baseline, text, 11, anchor="middle")
         )
-    elif wire.prefix:
-        marks.append(Text(at.x + 9, baseline, wire.prefix, 11, "muted"))
+    elif wire.prefix or wire.shape:
+        marks.append(Text(at.x + 9, baseline, wire.prefix or wire.shape, 11, "muted"))
     return marks
 
 
 def _head(route: list[Point], colour: str, width: float) -> Polygon:
-    x, y = route[-1]
-    before = next((p for p in reversed(route) if math.dist(p, (x, y)) > 0.5), (x - 1, y))
-    angle = math.atan2(y - before[1], x - before[0])
+    """Routes end with a short straight piece, which the head continues."""
+    (x0, y0), (x, y) = route[-4], route[-1]
+    angle = math.atan2(y - y0, x - x0)
     dx, dy, half = math.cos(angle), math.sin(angle), 2.6 + width / 1.6
-    x, y = x - dx / 2, y - dy / 2  # overlap the line, or a seam shows
+    x, y = x - dx, y - dy  # overlap the line, or a seam shows
     tip = x + ARROW * dx, y + ARROW * dy
     return Polygon([tip, (x - half * dy, y + half * dx), (x + half * dy, y - half * dx)], colour)

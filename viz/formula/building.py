@@ -117,9 +117,9 @@ class _Builder:
 
     def apply(self, item: Item, arguments: list[Any]) -> Any:
         token, base = item.token, arguments[0]
-        if token.kind == "^" and isinstance(base, Token) and base.text == "e":
-            if "e" not in self.defined:
-                return each.exp(self.known(arguments[1]))
+        eulers = isinstance(base, Token) and base.text == "e" and "e" not in self.defined
+        if token.kind == "^" and eulers:
+            return each.exp(self.known(arguments[1]))
         op = self.function(item) if token.kind == "name" else OPERATORS[token.kind, item.arguments]
         return op(*map(self.known, arguments))
 

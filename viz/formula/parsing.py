@@ -15,7 +15,9 @@ from typing import NamedTuple
 from viz.formula.tokens import Token, tokens
 
 DEEPEST = 50
+OPERATORS = ("+", "-", "*", "/", "^")
 HINTS = {
+    ".": "write * to multiply",
     "|": "write abs(x) for |x|",
     "\\": "LaTeX is not read here. Write \\frac{a}{b} as a/b, and \\sin x as sin(x)",
     ")": "this bracket closes nothing, or closes too early",
@@ -64,20 +66,30 @@ class _Parser:
         return token
 
     def statements(self) -> list[Statement]:
-        found = []
+        found: list[Statement] = []
         while self.next.kind != "end":
-            if self.next.kind in ("\n", ";", ",", "."):
+            if self.next.kind in ("\n", ";"):
                 self.take()
                 continue
             first, name, self.items = self.next, None, []
             if length := self.head():
                 name, self.at = first, self.at + length
+            elif found and first.kind in OPERATORS and self.tokens[self.at - 1].kind == "\n":
+                raise first.error(
+                    f"this may or may not continue the line above. End that line with the "
+                    f"{first.text}, or give this one a name"
+                )
             self.sum()
             found.append(Statement(name, first, self.items))
-            if self.next.kind not in ("\n", ";", ",", ".", "end") and not self.head():
-                raise self.unexpected()
-            self.refuse_decimal_comma()
+            self.end_of_statement()
         return found
+
+    def end_of_statement(self) -> None:
+        """A comma or a full stop may close a definition, but `a.b` and `a, b` are not two."""
+        self.refuse_decimal_comma()
+        mark = self.take() if self.next.kind in (",", ".") else None
+        if self.next.kind not in ("\n", ";", "end") and not self.head():
+            raise mark.error(HINTS[mark.kind]) if mark else self.unexpected()
 
     def head(self) -> int:
         """How many tokens come before a definition's formula: `y =` or `f(x, y) =`. Else 0."""

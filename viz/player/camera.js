@@ -1,6 +1,5 @@
-/* exported Camera */
-
 /** Pan and zoom. It moves the whole picture, and only when asked or when a step is out of sight. */
+// biome-ignore lint/correctness/noUnusedVariables: page.py joins this file to player.js
 class Camera {
   static SMALLEST_READABLE = 0.62;
 
@@ -44,7 +43,7 @@ class Camera {
   /** Show all of the graph, and be ready to close in if it is too large to read that way. */
   reset() {
     this.fit();
-    this.reading = this.fittingScale < Camera.SMALLEST_READABLE ? 0.85 : null;
+    this.reading = this.fittingScale < Camera.SMALLEST_READABLE ? 0.95 : null;
   }
 
   zoom(factor, x = this.view.width / 2, y = this.view.height / 2) {

@@ -16,8 +16,12 @@ from viz.diagram import Diagram
 from viz.narration import Narrator
 from viz.passes import Step
 
+MOST_STILL_HEAT_MAPS = 30
+
 
 class Film:
+    """Some steps, with the diagram that they play on."""
+
     def __init__(
         self,
         steps: list[Step],
@@ -28,7 +32,7 @@ class Film:
     ) -> None:
         self.steps, self.diagram, self.narrator = steps, diagram, narrator
         self._flags, self._direction = flags, direction
-        self.key = [*key_to(diagram, narrator.quantity), ("partial", "not final yet")]
+        self.key = key_to(diagram, narrator.quantity)
         mode = "backpropagation" if narrator.wrt is None else "forward mode"
         self.description = f"{len(steps)} steps of {mode} for {diagram.box_of[diagram.root].title}"
 
@@ -92,7 +96,10 @@ class Film:
 
     def last_scene(self) -> Scene:
         state = {part: shown for change in self.changes for part, shown in change.items()}
-        return self.board.scene(state, self.key[:-1])
+        tensors = [box for box in self.diagram.boxes if box.kind == "tensor"]
+        if len(tensors) > MOST_STILL_HEAT_MAPS:  # too small to read, and most of the file's size
+            state |= {box: Reading(heading="") for box in tensors}
+        return self.board.scene(state, self.key)
 
     def scenes(self) -> list[Scene]:
         """A captioned picture of each step, all of one size."""

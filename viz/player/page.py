@@ -69,12 +69,13 @@ def _data(film: Film, predict: bool) -> dict[str, Any]:
         | {name: getattr(step, name) for name in ("phase", "title", "sentence", "question")}
         for step in film.steps
     ]
+    key = [*film.key, ("partial", "not final yet")]
     return {
         "template": _file("player.html"),
         "style": _file("player.css"),
         "palettes": PALETTES,
         "size": (board.layout.width, board.layout.height),
-        "key": [(_themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in film.key],
+        "key": [(_themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
         "parts": parts,
         "flows": flows,
         "steps": steps,

@@ -1,5 +1,3 @@
-/* global Camera */
-
 const SVG = "http://www.w3.org/2000/svg";
 const MILLISECONDS_A_STEP = 1600;
 
@@ -97,7 +95,8 @@ class Player {
     };
     this.host.addEventListener("keydown", (event) => {
       const action = keys[event.key] ?? keys[event.key.toLowerCase()];
-      const pressesControl = event.key === " " && event.composedPath()[0].matches("button, #predict");
+      const pressesControl =
+        event.key === " " && event.composedPath()[0].matches("button, #predict");
       if (!action || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       event.stopPropagation();
@@ -167,7 +166,8 @@ class Player {
     if (tip.hidden) return;
     tip.textContent = part.look[2];
     const { left, top, width, height } = stage.getBoundingClientRect();
-    const beside = (at, size, room) => Math.max(0, at + 14 + size < room ? at + 14 : at - 14 - size);
+    const beside = (at, size, room) =>
+      Math.max(0, at + 14 + size < room ? at + 14 : at - 14 - size);
     tip.style.left = `${beside(event.clientX - left, tip.offsetWidth, width)}px`;
     tip.style.top = `${beside(event.clientY - top, tip.offsetHeight, height)}px`;
   }
