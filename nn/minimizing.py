@@ -74,7 +74,7 @@ def minimize(
     steps = count("steps", steps, least=0)
     if not callable(method):
         method = choice("method", method, {"newton": newton, "lbfgs": lbfgs, **OPTIMIZERS})
-    layout = _Layout(x0)
+    layout = Layout(x0)
 
     def flat_f(x: Any) -> Any:
         return f(layout.tree(x))
@@ -159,7 +159,7 @@ def _evaluator(f: Callable[[Any], Any], jit: bool | None) -> Evaluate:
     return evaluate
 
 
-class _Layout:
+class Layout:
     """The starting point as one flat vector, and the way back to its form."""
 
     def __init__(self, x0: Any) -> None:
