@@ -176,14 +176,3 @@ def summed_axes(shape: tuple[int, ...], original: tuple[int, ...]) -> list[int]:
 def _nth(n: int) -> str:
     ending = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
     return f"{n}{ending}"
-
-
-def fits(order: list[Any], blocks: dict[Node, Block], budget: int) -> bool:
-    """Whether the picture would have at most `budget` boxes, and three times as many wires."""
-    boxes, wires = len(set(blocks.values())), 0
-    for node in order:
-        if node not in blocks:
-            boxes, wires = boxes + 1, wires + len(node.inputs)
-            if boxes > budget or wires > 3 * budget:
-                return False
-    return boxes <= budget

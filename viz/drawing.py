@@ -29,7 +29,7 @@ from viz.derivatives import (
     seed_for,
     values_seen,
 )
-from viz.diagram import Diagram, fits
+from viz.diagram import Diagram
 from viz.naming import Names, callers_variables
 from viz.notation import counted, dimensions
 from viz.scalars import unrolled
@@ -93,11 +93,9 @@ def draw(
             'depth="layers" found no nn.Module whose parameters are in this graph. '
             'Pass model=, or use depth="ops"'
         )
-    crowded = not fits(order, blocks, max_nodes)
+    crowded = not folding.fits(order, blocks, max_nodes)
     if crowded:
-        blocks = folding.layers(order, names) if names.layers else {}
-        if not fits(order, blocks, max_nodes):
-            blocks = folding.runs(order, names, numbers.flags, max_nodes)
+        blocks = folding.to_fit(order, names, numbers.flags, max_nodes)
         notes.append(folding.summary(blocks, len(order), max_nodes))
     diagram = Diagram(order, names, blocks if blocks or crowded else None, depth == "layers")
     state = numbers.state(diagram, values, gradients, derivatives)

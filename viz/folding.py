@@ -11,7 +11,7 @@ from autograd import Node
 from autograd.ops import indexing, shapes
 from viz.derivatives import is_dead
 from viz.naming import Names
-from viz.notation import counted, dimensions, shortened
+from viz.notation import counted, dimensions, listed, shortened
 
 VIEWS = (shapes.transpose_op, shapes.reshape_op, shapes.astype_op, indexing.index)
 
@@ -127,6 +127,25 @@ def runs(order: list[Any], names: Names, keep: Container[Node], budget: int) -> 
     return {node: block for node, block in blocks.items() if len(block.members) > 1}
 
 
+def fits(order: list[Any], blocks: dict[Node, Block], budget: int) -> bool:
+    """Whether the picture would have at most `budget` boxes, and three times as many wires."""
+    boxes, wires = len(set(blocks.values())), 0
+    for node in order:
+        if node not in blocks:
+            boxes, wires = boxes + 1, wires + len(node.inputs)
+            if boxes > budget or wires > 3 * budget:
+                return False
+    return boxes <= budget
+
+
+def to_fit(order: list[Any], names: Names, keep: Container[Node], budget: int) -> dict[Node, Block]:
+    """Fold modules; if that is not enough, what is left too; failing that, ignore the modules."""
+    blocks = layers(order, names) if names.layers else {}
+    if blocks and not fits(order, blocks, budget):
+        blocks |= runs([node for node in order if node not in blocks], names, keep, budget)
+    return blocks if fits(order, blocks, budget) else runs(order, names, keep, budget)
+
+
 def summary(blocks: dict[Node, Block], total: int, budget: int) -> str:
     """What was folded, and how to see more."""
     kinds = Counter(block.kind for block in set(blocks.values()))
@@ -135,6 +154,6 @@ def summary(blocks: dict[Node, Block], total: int, budget: int) -> str:
         "run": ("run of ops", "runs of ops"),
         "leaf": ("group of leaves", "groups of leaves"),
     }
-    into = " and ".join(counted(kinds[kind], *nouns[kind]) for kind in nouns if kinds[kind])
+    into = listed([counted(kinds[kind], *nouns[kind]) for kind in nouns if kinds[kind]])
     done = f"{len(blocks):,} of {total:,} nodes into {into}" if blocks else "repeated edges"
     return f"Folded {done}, to stay within max_nodes={budget}."

@@ -109,6 +109,7 @@ def test_values_and_slopes(run, formula, value, slope):
         ("y = x(x + 1)", "x=1", "x*(…)"),
         ("y = sin x", "x=1", "sin(x)"),
         ("y = (x + 1", "x=1", "never closed"),
+        ("y = (x + 1\nz = y", "x=1", 'line 1, column 5, at "y = ▸(x + 1": this bracket is never'),
         ("y = x + 1)", "x=1", "closes nothing"),
         ("y = x +", "x=1", "missing here"),
         ("y = a.b", "a=1 b=2", "write * to multiply"),

@@ -187,6 +187,13 @@ def test_modules_fold_first(xor, texts):
     assert {"hidden: Linear", "9 parameters", "12 × tanh"} <= set(texts(drawing.svg))
 
 
+def test_layers_stay_when_the_rest_must_fold_too(xor, texts):
+    loss = xor.model(np.ones((200, 2))).square().mean()
+    drawing = viz.draw(loss, depth="scalars", model=xor.model)
+    assert "into 2 layers, " in drawing.notes[0]
+    assert {"output: Linear", "600 × tanh", "400 leaves"} <= set(texts(drawing.svg))
+
+
 @pytest.mark.parametrize("budget", [16, 50, 250])
 def test_the_budget_holds_for_any_shape_of_graph(budget):
     leaves = [Value(n, f"p{n}") for n in range(400)]

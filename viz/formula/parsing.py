@@ -46,18 +46,21 @@ def statements(source: str, origin: str) -> list[Statement]:
     >>> [item.token.text for item in y.items]
     ['x', '2', '^', '-', '1', '+']
     """
-    return _Parser(list(tokens(source, origin))).statements()
+    found, brackets = [], 0
+    for token in tokens(source, origin):
+        brackets += {"(": 1, ")": -1}.get(token.kind, 0)
+        if token.kind != "\n" or brackets <= 0:  # inside brackets, a formula runs on over lines
+            found.append(token)
+    return _Parser(found).statements()
 
 
 class _Parser:
     def __init__(self, found: list[Token]) -> None:
-        self.tokens, self.at, self.depth, self.brackets = found, 0, 0, 0
+        self.tokens, self.at, self.depth = found, 0, 0
         self.items: list[Item] = []
 
     @property
     def next(self) -> Token:
-        while self.brackets and self.tokens[self.at].kind == "\n":
-            self.at += 1
         return self.tokens[self.at]
 
     def take(self) -> Token:
@@ -150,20 +153,18 @@ class _Parser:
 
     def bracketed(self, opening: Token, several: bool) -> int:
         """What stands in brackets, and how many arguments that is."""
-        self.brackets += 1
         self.sum()
         count = 1
         while several and self.next.kind == ",":
             self.take()
             self.sum()
             count += 1
-        if self.next.kind in ("end", ";"):
+        if self.next.kind in ("end", ";") or self.head():
             raise opening.error("this bracket is never closed")
         if self.next.kind != ")":
             self.refuse_decimal_comma()
             raise self.unexpected()
         self.take()
-        self.brackets -= 1
         return count
 
     def refuse_decimal_comma(self) -> None:
