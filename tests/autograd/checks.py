@@ -163,11 +163,11 @@ def check_compiled(record, sizes, dtype):
     f, args = with_derivatives(record.f), arguments(record, record.inputs(sizes, dtype))
     fast = autograd.jit(f)
     assert_same(fast(*args), f(*args))
-    assert fast.compiled, fast.reason
+    assert fast.compiled or not record.compiles, fast.reason
     # New numbers show that nothing from the traced call was built into the code.
     args = arguments(record, [np.flip(x).copy() for x in args[0]])
     assert_same(fast(*args), f(*args))
-    assert fast.compiled, fast.reason
+    assert fast.compiled or not record.compiles, fast.reason
 
 
 def check_on_values(record):

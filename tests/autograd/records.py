@@ -27,6 +27,7 @@ class Record:
     shapes: list[str]
     domains: list[tuple[float, float]]
     elementwise: bool = False
+    compiles: bool = True
 
     @property
     def name(self):
@@ -47,10 +48,10 @@ def each(subject, *domains, f=None, like=None):
     return Record(subject, f, like or f, ["mn", "n", "m1"][: len(domains)], domains, True)
 
 
-def whole(subject, spelled, f=None, like=None, domain=ANY):
+def whole(subject, spelled, f=None, like=None, domain=ANY, compiles=True):
     """Any other op, with the shapes of its inputs between commas."""
     f, spelled = f or subject, spelled.split(",")
-    return Record(subject, f, like or f, spelled, [domain] * len(spelled))
+    return Record(subject, f, like or f, spelled, [domain] * len(spelled), compiles=compiles)
 
 
 def reductions(subject, f=None, like=None, domain=ANY):
@@ -165,6 +166,12 @@ RECORDS = [
     whole(np.roll, "mn", lambda x: np.roll(x, 2, axis=1)), whole(np.diagonal, "mn"),
     whole(np.tile, "n", lambda x: np.tile(x, (2, 2))),
     whole(np.repeat, "mn", lambda x: np.repeat(x, 2, axis=0)),
+    whole(np.fliplr, "mn"), whole(np.flipud, "mn"), whole(np.append, "mn,k"),
+    whole(np.triu, "mn"), whole(np.tril, "kmn", lambda x: np.tril(x, -1)), whole(np.triu, "n"),
+    whole(np.take_along_axis, "mn", lambda x: np.take_along_axis(x, np.eye(len(x), dtype=int), 1)),
+    whole(np.sort, "mn", compiles=False),
+    whole(np.broadcast_to, "", lambda x: np.broadcast_to(x, 3)),
+    whole("subtract", "mk,n", np.subtract.outer),
     whole("index", "kmn", lambda x: x[-1, ::-1, None, 1::2]),
     whole("index", "kmn", lambda x: x[[0, 0, 1], :, [1, 1, -1]]),
     whole("index", "mn", lambda x: x[..., np.arange(x.shape[1]) % 2 == 0]),

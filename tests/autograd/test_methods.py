@@ -34,6 +34,8 @@ def test_a_method_is_the_function_of_its_name(record):
         lambda x: [x.reshape(3, 2), x.reshape([3, -1]), x.flatten(), x[None].squeeze(0)],
         lambda x: [x.T, x.mT, x.transpose(1, 0), x.transpose((0, 1)), x.swapaxes(0, 1)],
         lambda x: [x.take([2, 0], 1), x.clip(max=2), x.round(1), x.astype(np.float32), x.trace(1)],
+        lambda x: [x.repeat(2, 1), x.diagonal(1), *divmod(x, 0.7), 3.0 in x, 7.0 in x],
+        lambda x: [np.sum(a=x, out=None), np.mean(x, dtype=np.float32), np.isclose(1, b=x)],
         lambda x: [+x, -x, abs(x), x.tolist(), len(x), x.ndim, x.size, x.shape, int(x[1, 1])],
     ],
 )
@@ -63,6 +65,7 @@ def test_what_a_node_prints():
         (lambda t: np.concatenate([t, t.T]), ValueError, r"\(2, 3\) and \(3, 2\) along axis 0"),
         (lambda t: np.einsum("ij,jk", t, t), ValueError, "axis j has length 3.*2"),
         (lambda t: np.linalg.norm(t, 2), ValueError, "Frobenius"),
+        (lambda t: np.sum(t, where=X > 0), autograd.GradientError, "np.sum with where="),
         (lambda t: Tensor(X, dtype=int), TypeError, "float32 or float64"),
         (lambda t: Value(X), TypeError, "Use Tensor"),
     ],

@@ -59,11 +59,12 @@ def test_arrays_overwritten_in_place_leave_the_recorded_gradient_alone(size):
     assert_same(autograd.gradients(second, [x]), [np.full(size, 7.0)])
 
 
-def test_unrolling_uses_the_numbers_that_were_really_computed():
-    x, shift = Tensor([1, 2]), np.array([10.0, 20.0])
-    y = (x + shift).sum()
-    x.data[0], shift[0] = 5, 0
-    assert autograd.unroll(y).data == y.data == 33
+def test_unrolling_refuses_to_mix_old_numbers_with_new():
+    x = Tensor([1, 2])
+    y = (x + 10).sum()
+    x.data[0] = 5
+    with pytest.raises(ValueError, match="leaf has changed"):
+        autograd.unroll(y)
 
 
 def test_the_data_of_a_result_cannot_be_changed():

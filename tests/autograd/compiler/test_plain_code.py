@@ -124,6 +124,18 @@ def test_a_container_that_is_an_argument_changes_for_the_caller():
     assert (parameters, log) == ({"w": 2}, [4, 2])
 
 
+def test_a_call_that_fails_has_its_effects_once():
+    def f(x):
+        log.append(1)
+        x += 1
+        return x.no_such_method()
+
+    x, log = np.zeros(2), []
+    with pytest.raises(AttributeError):
+        jit(f)(x)
+    assert (x.tolist(), log) == ([1, 1], [1])
+
+
 def test_an_alias_sees_an_in_place_operator():
     def f(x):
         y = x * 1

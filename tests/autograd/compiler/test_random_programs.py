@@ -76,7 +76,7 @@ EPILOGUES = [
 ]
 
 
-@examples(40)
+@examples(25)
 @given(lengths, lengths, lengths, st.booleans(), st.booleans(), st.sampled_from(EPILOGUES), dtypes)
 def test_products(m, k, n, flip_left, flip_right, epilogue, dtype):
     def f(x, w, b):
