@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from autograd import nans, pickling, recording, reverse  # noqa: F401 (nodes call back into these)
 from autograd.checking import check_grad, numerical_grad
 from autograd.errors import GradientError, NonFiniteError
+from autograd.jacobians import hessian, jacobian
 from autograd.modes import debug, no_grad
 from autograd.nans import find_nan
 from autograd.node import Node
@@ -23,7 +24,7 @@ from autograd.ops.reductions import log_softmax, logsumexp, softmax
 from autograd.primitives import primitive
 from autograd.reverse import gradients
 from autograd.tensor import Tensor
-from autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad, vjp
+from autograd.transforms import grad, jvp, value_and_grad, vjp
 from autograd.unrolling import unroll
 from autograd.value import Value
 

@@ -9,10 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from autograd.graph import forward_order
-from autograd.modes import mode, switched
+from autograd.modes import switched
 from autograd.node import Node
 from autograd.op import quietly, shape_of
 from autograd.ops import elementwise, indexing
@@ -65,5 +63,5 @@ def push(node: Any, i: int, tangent: Any, as_nodes: bool = False) -> Any:
         if not isinstance(pulled, Node):
             return zeros_like(node)
         sweep = Sweep([pulled], [g], stop=True)
-        result = sweep.run([(pulled, tangent)], as_nodes or bool(mode.tracer)).get(g, np.zeros(()))
+        result = sweep.run([(pulled, tangent)], as_nodes).get(g, 0.0)
     return conform(result, node)

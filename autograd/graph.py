@@ -29,24 +29,31 @@ def forward_order(*roots: Node, known: Container[Node] = ()) -> list[Node]:
 
 def backward_order(
     roots: Iterable[Node], stop: Container[Node] = ()
-) -> dict[Node, tuple[Any, ...]]:
-    """Each node with its inputs, after all the nodes that use it, going no further than `stop`."""
+) -> dict[Node, list[tuple[int, Node]]]:
+    """Each node, after all the nodes that use it, with the position of each input that is a node.
+
+    It goes no further than the nodes in `stop`.
+    """
     uses = dict.fromkeys(roots, 0)
-    found, inputs = list(uses), {}
+    found, final = list(uses), list(uses)
+    edges: dict[Node, list[tuple[int, Node]]] = {}
     for node in found:
-        inputs[node] = () if node in stop else node.inputs
-        for x in inputs[node]:
+        edges[node] = mine = []
+        if node.op is None or node in stop:
+            continue
+        for edge in enumerate(node.inputs):
+            x = edge[1]
             if isinstance(x, Node):
+                mine.append(edge)
                 if x in uses:
                     uses[x] += 1
                 else:
                     uses[x] = 1
                     found.append(x)
-    final = [node for node in dict.fromkeys(roots) if not uses[node]]
+    final = [root for root in final if not uses[root]]
     for node in final:
-        for x in inputs[node]:
-            if isinstance(x, Node):
-                uses[x] -= 1
-                if not uses[x]:
-                    final.append(x)
-    return {node: inputs[node] for node in final}
+        for _, x in edges[node]:
+            uses[x] = left = uses[x] - 1
+            if not left:
+                final.append(x)
+    return {node: edges[node] for node in final}

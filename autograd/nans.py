@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import traceback
+import weakref
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from autograd.errors import NonFiniteError
 from autograd.graph import forward_order
-from autograd.modes import switched
 from autograd.node import Node
 from autograd.ops.elementwise import where
-from autograd.reverse import Edge, backward_edges
+from autograd.reverse import Edge, Sweep
+from autograd.totals import Part
 
 _LIBRARIES = ("autograd", "nn", "numpy")
-_made_at: WeakKeyDictionary[Node, traceback.FrameSummary] = WeakKeyDictionary()
+_made_at: dict[int, traceback.FrameSummary] = {}  # by the id of each node made under debug()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,23 +74,37 @@ def find_nan(root: Node) -> Culprit | None:
     order = forward_order(root)
     matters = {root}
     for node in reversed(order):
-        if node in matters and not (node.op is where and _finite(node._data)):
-            matters.update(x for x in node.inputs if isinstance(x, Node))
-        elif node in matters:
-            matters.update(x for x in node.inputs if isinstance(x, Node) and _finite(x._data))
+        if node in matters:
+            inputs = _selected_inputs(node) if node.op is where else node.inputs
+            matters.update(x for x in inputs if isinstance(x, Node))
     for node in order:
         if node in matters and not _finite(node._data):
             return Culprit(node, "forward", node._data)
-    with switched(debugging=False):
-        edges, gradients = backward_edges(root, 1.0)
-    for edge in edges:
-        if not _finite(edge.contribution):
-            finite_upstream = _finite(edge.upstream)  # if not, finite contributions overflowed
-            return Culprit(
-                edge.node, "backward", edge.contribution if finite_upstream else edge.upstream
-            )
-    overflowed = (Culprit(x, "backward", g) for x, g in gradients.items() if not _finite(g))
-    return next(overflowed, None)
+    culprits: list[Culprit | None] = []
+    gradients = Sweep([root]).run([(root, 1.0)], watch=lambda edge: culprits.append(_blame(edge)))
+    # If every contribution is finite, their sum may still have overflowed.
+    culprits += [Culprit(x, "backward", g) for x, g in gradients.items() if not _finite(g)]
+    return next(filter(None, culprits), None)
+
+
+def _selected_inputs(node: Node) -> list[Any]:
+    """The branches of a `where`, less any whose NaNs and infs are all in entries that it drops."""
+    condition, *branches = node.operands
+    return [
+        x
+        for x, data, chosen in zip(
+            node.inputs[1:], branches, (condition, np.logical_not(condition))
+        )
+        if _finite(data) or not _finite(np.where(chosen, data, 0))
+    ]
+
+
+def _blame(edge: Edge) -> Culprit | None:
+    contribution = (
+        edge.contribution.numbers if type(edge.contribution) is Part else edge.contribution
+    )
+    numbers = getattr(contribution, "_data", contribution)
+    return None if _finite(numbers) else Culprit(edge.node, "backward", numbers)
 
 
 def check_forward(node: Node) -> None:
@@ -100,19 +114,21 @@ def check_forward(node: Node) -> None:
         for frame, line in traceback.walk_stack(None)
         if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
     )
-    _made_at[node] = traceback.FrameSummary(frame.f_code.co_filename, line, "", lookup_line=False)
+    weakref.finalize(node, _made_at.pop, id(node), None)
+    _made_at[id(node)] = traceback.FrameSummary(
+        frame.f_code.co_filename, line, "", lookup_line=False
+    )
     if not _finite(node._data):
         _raise(Culprit(node, "forward", node._data))
 
 
 def check_backward(edge: Edge) -> None:
-    numbers = getattr(edge.contribution, "_data", edge.contribution)
-    if not _finite(numbers):
-        _raise(Culprit(edge.node, "backward", numbers))
+    if culprit := _blame(edge):
+        _raise(culprit)
 
 
 def _raise(culprit: Culprit) -> None:
-    place = _made_at.get(culprit.node)
+    place = _made_at.get(id(culprit.node))
     source = f"\n  {place.filename}, line {place.lineno}: {place.line}" if place else ""
     raise NonFiniteError(
         f"{culprit}{source}\nKeep the op's inputs in its range, for instance with np.clip"

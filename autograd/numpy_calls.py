@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable
 from functools import partial
@@ -54,11 +55,15 @@ def _like(make: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, *args, **kwargs: make(np.empty(x.shape, x.dtype), *args, **kwargs)
 
 
+def _plain(x: Any) -> Any:
+    return x._numbers() if hasattr(x, "_numbers") else x
+
+
 def _of_data(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function with a discrete answer has no gradient to drop."""
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        return function(*[getattr(x, "_numbers", lambda x=x: x)() for x in args], **kwargs)
+        return function(*map(_plain, args), **{name: _plain(x) for name, x in kwargs.items()})
 
     return call
 
@@ -106,6 +111,12 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.take: indexing.take,
     np.diff: indexing.diff,
     **{f: partial(indexing.rearranged, f) for f in (np.roll, np.tile, np.repeat, np.diagonal)},
+    **{f: partial(indexing.rearranged, f) for f in (np.fliplr, np.flipud)},
+    np.append: lambda arr, values, axis=None: indexing.concatenate([arr, values], axis),
+    np.take_along_axis: partial(indexing.rearranged, np.take_along_axis),
+    np.sort: lambda x, axis=-1: np.take_along_axis(x, np.argsort(x, axis), axis),
+    np.triu: lambda x, k=0: each.where(np.triu(np.ones(x.shape, bool), k), x, 0.0),
+    np.tril: lambda x, k=0: each.where(np.tril(np.ones(x.shape, bool), k), x, 0.0),
     np.dot: linalg.dot,
     np.outer: linalg.outer,
     np.einsum: linalg.einsum,
@@ -127,6 +138,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{f: _of_data(f) for f in (np.argsort, np.nonzero, np.count_nonzero, np.searchsorted)},
     **{f: _of_data(f) for f in (np.allclose, np.isclose, np.array_equal)},
 }
+_TAKE_A_DTYPE = (np.zeros_like, np.ones_like, np.empty_like, np.full_like, np.astype)
 
 
 def _no_derivative(name: str) -> GradientError:
@@ -144,6 +156,9 @@ def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
         )
     if method == "reduce" and ufunc in REDUCTIONS:
         return REDUCTIONS[ufunc](*inputs, **{"axis": 0, **kwargs})
+    if method == "outer" and ufunc in UFUNCS and not kwargs:
+        x, y = inputs
+        return UFUNCS[ufunc](np.reshape(x, np.shape(x) + (1,) * np.ndim(y)), y)
     if method != "__call__" or ufunc not in UFUNCS:
         name = f"np.{ufunc.__name__}" if hasattr(np, ufunc.__name__) else ufunc.__name__
         raise _no_derivative(name if method == "__call__" else f"{name}.{method}")
@@ -155,4 +170,15 @@ def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
 def call_function(self: Operand, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
     if function not in FUNCTIONS:
         raise _no_derivative(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")
-    return FUNCTIONS[function](*args, **kwargs)
+    ours = FUNCTIONS[function]
+    if not args:  # the array itself came by keyword
+        args = (kwargs.pop(next(iter(inspect.signature(function).parameters))),)
+    for name in kwargs.keys() & {"out", "dtype", "where", "initial", "order", "casting"}:
+        if function in _TAKE_A_DTYPE and name == "dtype":
+            continue
+        setting = kwargs.pop(name)
+        if name == "dtype" and setting is not None and isinstance(args[0], Operand):
+            args = (shapes.astype(args[0], setting), *args[1:])
+        elif not (setting is None or (name == "order" and setting == "C")):
+            raise _no_derivative(f"np.{function.__name__} with {name}=")
+    return ours(*args, **kwargs)

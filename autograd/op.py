@@ -61,7 +61,10 @@ class Op:
             if isinstance(x, Operand):
                 return x._apply(self, inputs, params)
             floats = floats and type(x) in (float, int, bool)
-        return self.on_floats(*inputs) if floats else self.on_arrays(*inputs, **params)
+        if floats:
+            return self.on_floats(*inputs)
+        # Rules make many calls to linear ops, which have no warnings worth the time to silence.
+        return (self.value if self.linear else self.on_arrays)(*inputs, **params)
 
     @quietly
     def on_arrays(self, *inputs: Any, **params: Any) -> Any:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from autograd import numpy_calls
 from autograd.op import Op, Operand
 from autograd.ops import elementwise as each
@@ -47,7 +49,7 @@ class Operators(Operand):
     __hash__ = object.__hash__
     __array_ufunc__ = numpy_calls.call_ufunc
     __array_function__ = numpy_calls.call_function
-    __pandas_priority__ = 5000  # above a DataFrame's, so that `frame @ tensor` is recorded
+    __pandas_priority__ = 5000  # above a DataFrame's, so that `frame * tensor` is recorded
 
     __add__, __radd__ = _both_ways(each.add)
     __sub__, __rsub__ = _both_ways(each.subtract)
@@ -93,6 +95,15 @@ class Operators(Operand):
     take, split = indexing.take, indexing.split
     dot, outer, trace, diag = linalg.dot, linalg.outer, linalg.trace, linalg.diag
     T, mT = property(shapes.transpose), property(linalg.matrix_transpose)
+
+    def repeat(self, repeats: Any, axis: int | None = None) -> Any:
+        return indexing.rearranged(np.repeat, self, repeats, axis)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+        return indexing.rearranged(np.diagonal, self, offset, axis1, axis2)
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
 
     def reshape(self, *shape: Any) -> Any:
         return shapes.reshape(self, _spread_out(shape))

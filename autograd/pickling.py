@@ -10,7 +10,9 @@ import threading
 import weakref
 from typing import Any
 
+from autograd.errors import GradientError
 from autograd.graph import forward_order
+from autograd.modes import mode
 from autograd.node import Node
 from autograd.tensor import Tensor
 from autograd.value import Value, WideValue
@@ -26,24 +28,46 @@ _FIELDS: dict[type, tuple[str, ...]] = {
 class _Listed(set[Node]):
     """The nodes handed to the pickler at work. Its memo keeps this alive until it has finished."""
 
+    def __init__(self) -> None:
+        self.written: set[Node] = set()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, ()
+
+
+class _Original:
+    """Inside a function that is being differentiated, a copy must stay joined to its original."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+    def copy(self) -> Node:
+        return self.node.copy()
+
+    def __deepcopy__(self, memo: Any) -> _Original:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise GradientError("pickling a node here would drop its gradient. Pickle its .data")
 
 
 _thread = threading.local()
 
 
 def reduce(node: Node) -> tuple[Any, ...]:
+    if mode.nested:
+        return _Original.copy, (_Original(node),)
     kind = next(kind for kind in type(node).__mro__ if kind in _FIELDS)
     listed, earlier = None, []
     if node.op is not None:
         listed = getattr(_thread, "listed", lambda: None)()
-        if listed is None:
+        if listed is None or node in listed.written:  # no pickler asks twice, so this is another
             listed = _Listed()
             _thread.listed = weakref.ref(listed)
         if node not in listed:
             earlier = forward_order(node, known=listed)[:-1]
             listed.update(earlier, [node])
+        listed.written.add(node)
     names = _RECORD if kind is Value and node.op is None else _FIELDS[kind]
     fields = [getattr(node, name) for name in names]
     return _rebuild, (listed, earlier, type(node), names, fields), getattr(node, "__dict__", None)

@@ -10,7 +10,7 @@ import numpy as np
 import autograd
 from autograd.modes import mode, unusual
 from autograd.node import Node
-from autograd.op import Op, Params, quietly, shape_of
+from autograd.op import Op, Operand, Params, quietly, shape_of
 from autograd.ops import elementwise, indexing, linalg, shapes
 from autograd.tensor import Tensor, as_floats, holds_nodes, stack_nested
 from autograd.value import RECORDERS, Value, WideValue
@@ -24,18 +24,18 @@ def leaf(data: Any) -> Any:
 
 
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-    for x in inputs:
-        if type(x) is Tensor:
-            break
-        if not isinstance(x, (Value, float, int, np.number, np.bool_)):
-            break
-    else:
-        if op.elementwise:
-            return apply_to_values(op, inputs)
+    if op.elementwise and type(inputs[0]) is not Tensor and all(map(_is_number, inputs)):
+        return apply_to_values(op, inputs)
     node = record_tensor(op, inputs, params)
+    if type(node) is not Tensor:
+        return node
     if op is shapes.as_value:
         node = record_value(op, node._data.item(), node.inputs, node.operands)
     return in_mode(node) if unusual or op.discrete else node
+
+
+def _is_number(x: Any) -> bool:
+    return isinstance(x, (Value, float, int, np.number, np.bool_))
 
 
 def in_mode(node: Any) -> Any:
@@ -46,7 +46,14 @@ def in_mode(node: Any) -> Any:
         return node._data[()] if type(node) is Tensor else node._data
     if mode.debugging:
         autograd.nans.check_forward(node)
-    return node if mode.recording else leaf(node._data)
+    if mode.recording:
+        return node
+    if type(node) is not Tensor:
+        return Value(node._data)
+    data = node._data
+    own = data.flags.owndata and not any(data is x for x in node.operands)
+    node._fill(None, data if own else data.copy(), (), (), {})
+    return node
 
 
 def apply_to_values(op: Op, inputs: tuple[Any, ...]) -> Any:
@@ -92,6 +99,7 @@ def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
     operands = []
     changeable = []  # arrays that the user can still write to
     all_floats = True
+    keeps_inputs = not unusual or mode.recording or mode.tracer
     for i, x in enumerate(inputs):
         if isinstance(x, Node):
             data = x._data
@@ -104,11 +112,13 @@ def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
             continue
         elif type(x) is np.ndarray and x.dtype.kind in "fiub":
             data, mutable = x, True
+        elif isinstance(x, Operand):  # not a node, but something that has ops of its own
+            return x._apply(op, inputs, params)
         else:
             return record_tensor(op, _tidied(inputs), params)
         if mutable and op.linear and data is not x:
             changeable.append(data)
-        elif mutable:
+        elif mutable and keeps_inputs:
             data = _snapshot(data)
             if not isinstance(x, Node):
                 inputs = (*inputs[:i], data, *inputs[i + 1 :])
@@ -134,12 +144,14 @@ def _tidied(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     floats = {x.dtype for x in inputs if isinstance(x, Tensor) and x.dtype.kind == "f"}
     tidy: list[Any] = []
     for x in inputs:
-        if isinstance(x, bool | np.bool_):
+        if isinstance(x, Operand):
+            pass
+        elif isinstance(x, bool | np.bool_):
             x = np.array(x)
         elif isinstance(x, np.integer | np.floating):
             x = x.item() if floats or isinstance(x, float) else np.array(x)
         elif holds_nodes(x):
-            x = x if isinstance(x, Node) else stack_nested(x)
+            x = stack_nested(x)
         elif isinstance(x, list | tuple):
             x = as_floats(x, np.result_type(*floats, 0.0))
         elif type(x) not in (int, float) and not (type(x) is np.ndarray and x.dtype.kind in "fiub"):

@@ -31,7 +31,7 @@ class Edge(NamedTuple):
     i: int
     upstream: Any
     contribution: Any
-    """In the input's shape, so with any broadcasting already summed."""
+    """In the input's shape, so with any broadcasting already summed; or a `Part` of it."""
 
 
 class Sweep:
@@ -42,21 +42,19 @@ class Sweep:
     ) -> None:
         self.wrt = None if wrt is None else set(wrt)
         order = backward_order(roots, self.wrt if stop and self.wrt else ())
-        needed = order.keys() if self.wrt is None else set(self.wrt)
+        needed = set(order if wrt is None else wrt)
         self.edges: list[tuple[Any, list[tuple[int, Node]]]] = []
         self.has_where = False
+        node: Any
         for node, inputs in reversed(order.items()):
-            op: Any = node.op
-            edges = [
-                (i, x)
-                for i, x in enumerate(inputs)
-                if isinstance(x, Node) and x in needed and op.differentiable(i)
-            ]
-            if edges and isinstance(needed, set):
-                needed.add(node)
+            edges = []
+            for edge in inputs:
+                if edge[1] in needed and node.op.differentiable(edge[0]):
+                    edges.append(edge)
+                    needed.add(node)
+                    self.has_where = self.has_where or node.op is elementwise.where
             if node in needed:
                 self.edges.append((node, edges))
-                self.has_where = self.has_where or op is elementwise.where
         self.edges.reverse()
 
     @quietly
@@ -89,9 +87,8 @@ class Sweep:
                     contribution = pull(node, i, g, out, inputs)
                 totals.add(x, contribution)
                 if watch:
-                    alone = Totals()
-                    alone.add(x, contribution)
-                    watch(Edge(node, i, g, alone.pop(x)))
+                    whole = type(contribution) is not Part
+                    watch(Edge(node, i, g, conform(contribution, x) if whole else contribution))
         return gradients
 
 
@@ -195,5 +192,12 @@ def _owned(arrays: list[Any]) -> Iterator[Any]:
 def backward_edges(root: Node, seed: Any = None) -> tuple[list[Edge], dict[Node, Any]]:
     """Every step of `root.backward(seed)` in order, and the gradients, with no `.grad` changed."""
     edges: list[Edge] = []
-    found = Sweep([root]).run([(root, conform(checked_seed(root, seed), root))], watch=edges.append)
+
+    def keep(edge: Edge) -> None:
+        if type(edge.contribution) is Part:
+            shape = edge.node.inputs[edge.i].shape
+            edge = edge._replace(contribution=indexing.place([edge.contribution], shape))
+        edges.append(edge)
+
+    found = Sweep([root]).run([(root, checked_seed(root, seed))], watch=keep)
     return edges, found

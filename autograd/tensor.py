@@ -85,6 +85,12 @@ class Tensor(Node):
         """The numbers as nested lists of floats, with no gradient attached."""
         return self._numbers().tolist()
 
+    def nonzero(self) -> Any:
+        return self._numbers().nonzero()
+
+    def argsort(self, axis: int | None = -1) -> Any:
+        return self._numbers().argsort(axis)
+
     __getitem__ = indexing.getitem
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -99,9 +105,16 @@ class Tensor(Node):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
+        if unusual and mode.tracer and self in mode.tracer.lifted:
+            mode.tracer.give_up("it loops over a captured array")  # perhaps to fill a set
         return map(self.__getitem__, range(len(self)))
 
+    def __contains__(self, number: Any) -> bool:
+        return bool((self == number).any())
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        if self.dtype.kind != "f":  # only the compiler makes these, for integer arguments and masks
+            raise TypeError("a traced index cannot pick from a plain array; use Tensor(array)[i]")
         raise GradientError(
             "turning a Tensor into a NumPy array would drop its gradient. Use the Tensor as it is, "
             "np.stack([...]) in place of np.array([...]), or .data for the plain numbers"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.batching import Batch
 from autograd.node import Node
 from autograd.op import shape_of
 from autograd.ops import indexing, reductions, shapes
@@ -46,10 +47,12 @@ class Totals:
 def conform(x: Any, node: Node) -> Any:
     """Give a gradient or a tangent its node's shape, dtype and kind."""
     if type(node) is not Tensor:
+        if type(x) is Batch:
+            return unbroadcast(x, ())
         if type(x) is float or (isinstance(x, Node) and type(x) is not Tensor):
             return x
         return shapes.as_value(unbroadcast(x, ()) if shape_of(x) else x)
-    if type(x) is not np.ndarray and type(x) is not Tensor:
+    if type(x) not in (np.ndarray, Tensor, Batch):
         x = shapes.astype_op(x, dtype=node.dtype)
     if x.shape != node.shape:
         x = unbroadcast(x, node.shape)

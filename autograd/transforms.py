@@ -18,7 +18,7 @@ from autograd.forward import tangents as push_tangents
 from autograd.modes import mode, switched
 from autograd.node import Node
 from autograd.op import shape_of
-from autograd.ops import elementwise, indexing, shapes
+from autograd.ops import elementwise, shapes
 from autograd.recording import leaf
 from autograd.reverse import Sweep, checked_seed
 from autograd.tensor import as_floats, holds_nodes, stack_nested
@@ -175,67 +175,3 @@ def jvp(f: Function, args: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any,
         found = push_tangents(call.roots, seeds, call.as_nodes)
     moved = [found[root] if root in found else zeros_like(root) for root in call.roots]
     return call.value(), call.shaped(call.outputs, moved)
-
-
-def jacobian(f: Function, argnums: Argnums = 0) -> Function:
-    """A function that returns every ∂output/∂input, in shape `output.shape + input.shape`.
-
-    >>> jacobian(lambda x: x * x)(np.array([1.0, 2.0]))
-    array([[2., 0.],
-           [0., 4.]])
-    """
-
-    @wraps(f, updated=())
-    def derivatives(*args: Any, **kwargs: Any) -> Any:
-        call = Call(f, args, kwargs, argnums)
-        entries = sum(root.size for root in call.roots)
-        # One pass for each row or one for each column, whichever is fewer.
-        by_columns = 2 * sum(x.size for x in call.variables) < entries
-        with switched(recording=True):
-            blocks = _by_columns(call) if by_columns else [_by_rows(call, y) for y in call.roots]
-        return trees.with_leaves(call.outputs, [call.shaped(call.inputs, row) for row in blocks])
-
-    return derivatives
-
-
-def _by_rows(call: Call, root: Node) -> list[Any]:
-    sweep = call.sweep(root)
-    rows = [call.pull(sweep, [(root, seed)]) for seed in _unit_vectors(root)]
-    return [_block([row[j] for row in rows], 0, root, x) for j, x in enumerate(call.variables)]
-
-
-def _by_columns(call: Call) -> list[list[Any]]:
-    blocks: list[list[Any]] = [[] for _ in call.roots]
-    for x in call.variables:
-        columns: list[list[Any]] = [[] for _ in call.roots]
-        for seed in _unit_vectors(x):
-            found = push_tangents(call.roots, {x: seed}, call.as_nodes)
-            for column, root in zip(columns, call.roots):
-                column.append(found[root] if root in found else zeros_like(root))
-        for row, column, root in zip(blocks, columns, call.roots):
-            row.append(_block(column, -1, root, x))
-    return blocks
-
-
-def _unit_vectors(node: Node) -> Any:
-    for i in range(node.size):
-        seed = np.zeros(node.shape, node.dtype)
-        seed.flat[i] = 1
-        yield seed
-
-
-def _block(slices: list[Any], axis: int, root: Node, x: Node) -> Any:
-    shape = root.shape + x.shape
-    if not slices:
-        return np.zeros(shape, x.dtype)
-    return shapes.reshape(indexing.stack(slices, axis), shape) if shape else slices[0]
-
-
-def hessian(f: Function, argnums: Argnums = 0) -> Function:
-    """A function that returns every second derivative of `f`, which must return one number.
-
-    >>> hessian(lambda x: x[0] * x[1] ** 2)(np.array([3.0, 2.0]))
-    array([[0., 4.],
-           [4., 6.]])
-    """
-    return jacobian(grad(f, argnums), argnums)

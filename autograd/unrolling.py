@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from autograd.modes import switched
 from autograd.node import Node
 from autograd.op import Op, Params
 from autograd.ops import elementwise, linalg, reductions, shapes
+from autograd.ops.indexing import Assembly, scatter
 from autograd.primitives import Primitive
 from autograd.recording import apply_to_values
 from autograd.tensor import Tensor
@@ -41,14 +43,7 @@ def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node
             f"unrolling this graph takes about {work:,} Values, and the limit is {MOST_VALUES:,}. "
             "Unroll a smaller network, or one example at a time"
         )
-    # A leaf may have changed since. The Values take the numbers that the graph was built on.
-    seen = {
-        x: data
-        for node in order
-        if node.op is not None and not node.op.linear
-        for x, data in zip(node.inputs, node.operands)
-        if isinstance(x, Node)
-    }
+    seen = _leaves_as_seen(order)
     values: dict[Node, np.ndarray] = {}
     with switched(recording=True), np.errstate(all="ignore"):
         for node in order:
@@ -71,6 +66,32 @@ def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node
                     value.label = f"{name}[{','.join(map(str, entry))}]" if entry else name
             values[node] = result
     return values
+
+
+def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
+    """The numbers that the graph was built on, which the leaves may no longer hold."""
+    seen: dict[Node, Any] = {}
+    node: Any
+    for node in [x for x in order if x.op and not x.op.linear] + [
+        x for x in order if x.op and x.op.linear
+    ]:
+        leaves = [isinstance(x, Node) and x.op is None for x in node.inputs]
+        if not any(leaves):
+            continue
+        operands = [
+            seen.setdefault(x, data) if is_leaf else data
+            for x, data, is_leaf in zip(node.inputs, node.operands, leaves)
+        ]
+        if node.op.linear and type(node) is Tensor:  # it kept no copy, but its result can tell
+            pairs = [(node.op.on_arrays(*operands, **node.params), node._data)]
+        else:
+            pairs = list(zip(operands, node.operands))
+        if not all(x is y or np.allclose(x, y, 1e-6, 0, equal_nan=True) for x, y in pairs):
+            raise ValueError(
+                f"a leaf has changed since this graph's {node.op.name} read it, so its old numbers "
+                "are gone. Compute the result again, and unroll that"
+            )
+    return seen
 
 
 def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
@@ -99,23 +120,35 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
         e = np.exp(x)
         total = np.sum(e, axis, keepdims=True)
         return e / total if op is reductions.softmax_op else x - np.log(total)
+    if isinstance(op, Assembly):
+        whole = np.zeros(params["shape"], dtype=object)
+        for key, piece in zip(params["keys"], inputs):
+            if op is scatter:
+                np.add.at(whole, key, piece)
+            else:
+                whole[key] = piece[()]
+        return whole
     return op.value(*inputs, **params)
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class _Extreme(Op):
     """The max or min of any number of Values. Those that tie share the gradient equally."""
 
-    __slots__ = ()
+    ties: int = 1
 
     def differentiable(self, i: int) -> bool:
         return True
 
     def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
-        return g * (inputs[i] == out) / max(sum(x == out for x in inputs), 1)
+        return g * (inputs[i] == out) / self.ties
 
 
-_MAX = _Extreme("max", lambda *xs: np.max(xs), elementwise=True)
-_MIN = _Extreme("min", lambda *xs: np.min(xs), elementwise=True)
+def _extreme(pick: Any, row: np.ndarray) -> Value:
+    numbers = np.array([x.item() for x in row])
+    ties = max(1, int(np.sum(numbers == pick(numbers))))
+    op = _Extreme(pick.__name__, lambda *xs: pick(xs), elementwise=True, ties=ties)
+    return apply_to_values(op, tuple(row))
 
 
 def _root(square: Value) -> Value:
@@ -129,8 +162,8 @@ def _logsumexp(row: np.ndarray) -> Value:
 
 
 _OF_A_ROW: dict[str, Any] = {
-    "max": lambda row, ddof: apply_to_values(_MAX, tuple(row)),
-    "min": lambda row, ddof: apply_to_values(_MIN, tuple(row)),
+    "max": lambda row, ddof: _extreme(np.max, row),
+    "min": lambda row, ddof: _extreme(np.min, row),
     "norm": lambda row, ddof: _root((row * row).sum()),
     "std": lambda row, ddof: _root(reductions.var_op.value(row, (0,), False, ddof)),
     "logsumexp": lambda row, ddof: _logsumexp(row),

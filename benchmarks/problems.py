@@ -43,8 +43,9 @@ def layer(np: Any, n: int) -> tuple[Callable[..., Any], Any]:
 
 
 def serve() -> None:
-    import autograd
     import autograd.numpy
+
+    import autograd
 
     for request in sys.stdin:
         transform, name, size = json.loads(request)

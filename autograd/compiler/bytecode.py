@@ -40,7 +40,8 @@ class Reads(NamedTuple):
 def reads(code: types.CodeType) -> Reads:
     """The names that a function, or a function defined inside it, uses."""
     used, imports, rebinds = [], [], False
-    attributes = {*code.co_names, *[c for c in code.co_consts if isinstance(c, str)]}
+    constants = [x for c in code.co_consts for x in (c if type(c) in (tuple, frozenset) else [c])]
+    attributes = {*code.co_names, *[x for x in constants if isinstance(x, str)]}
     for step in dis.get_instructions(code):
         if step.opname in ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME"):
             used.append(step.argval)

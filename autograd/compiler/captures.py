@@ -10,6 +10,7 @@ import builtins
 import collections
 import enum
 import functools
+import operator
 import random
 import re
 import sys
@@ -61,6 +62,7 @@ _REFLECTION = {
     "astuple",
     "deepcopy",
 }
+_OPAQUE = "it uses a {}, whose changes cannot be seen"
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _NOT_CALLED = {
     *_CONSTRUCTORS,
@@ -88,12 +90,14 @@ class Walk:
                 x = roots.pop()
                 if isinstance(x, str):
                     self.names.add(x)  # it may be handed to getattr
-                elif not isinstance(x, _INERT) and id(x) not in seen:
+                elif id(x) not in seen and not _is_inert(x):
                     seen[id(x)] = x
                     try:
                         roots += self._inside(x)
                     except Untraceable as why:
                         self.reason = self.reason or str(why)
+                    except Exception:
+                        self.reason = self.reason or _OPAQUE.format(type(x).__name__)
             for owner, visited in self._namespaces.values():
                 roots += self._named_in(owner, visited)
         if snapshot.generators and "spawn" in self.names:
@@ -101,9 +105,9 @@ class Walk:
 
     def _watch_namespace(self, owner: Any) -> None:
         if id(owner) not in self._namespaces:
-            self._namespaces[id(owner)] = owner, set()
             if not _is_library_module(owner):
                 self.snapshot.watch_for_new_names(owner)
+            self._namespaces[id(owner)] = owner, set()
 
     def _named_in(self, owner: Any, visited: set[str]) -> list[Any]:
         """Code can reach only the attributes that it names, unless it works names out."""
@@ -160,7 +164,17 @@ class Walk:
             return [x.__func__]
         if isinstance(x, types.MethodType):
             return [x.__self__, x.__func__]
-        if callable(x) and (_is_native(type(x)) or is_pure(type(x).__module__)):
+        if isinstance(x, Node | enum.Enum):
+            self._watch_class(type(x))
+            if hasattr(x, "__dict__"):
+                self._watch_namespace(x)
+            return []
+        if isinstance(x, operator.attrgetter | operator.methodcaller):
+            return re.findall(r"\w+", repr(x))
+        wrapper = is_pure(type(x).__module__) and (
+            hasattr(x, "__wrapped__") or hasattr(x, "pyfunc")
+        )
+        if callable(x) and (_is_native(type(x)) or wrapper):
             return self._inside_callable(x)
         return self._inside_object(x)
 
@@ -211,17 +225,26 @@ class Walk:
             return []
         bases = [c for c in kind.__mro__ if c not in _SEE_THROUGH and c.__module__ != "typing"]
         if any(map(_is_native, bases)):
-            raise Untraceable(f"it uses a {kind.__name__}, whose changes cannot be seen")
+            raise Untraceable(_OPAQUE.format(kind.__name__))
         self._watch_class(kind)
         found = list(x) if isinstance(x, tuple | frozenset) else []
         if isinstance(x, _CONTAINERS):
             found += self.snapshot.watch_container(x)
         if hasattr(x, "__dict__"):
             self._watch_namespace(x)
+            self.snapshot.watch_name(x, "__dict__")
+            self.snapshot.watch_name(x, "__class__")
         for cls in bases:
             slots = [n for n, d in vars(cls).items() if type(d) is types.MemberDescriptorType]
             found += [self.snapshot.watch_name(x, name) for name in slots]
         return found
+
+
+def _is_inert(x: Any) -> bool:
+    """Whether there is nothing in `x` to watch. A user's subclass may have more to it."""
+    if isinstance(x, Node | enum.Enum):
+        return is_pure(type(x).__module__)
+    return isinstance(x, _INERT) and not isinstance(x, np.void)
 
 
 def _is_library_module(x: Any) -> bool:

@@ -15,7 +15,9 @@ from autograd.compiler import batches
 from autograd.compiler.signatures import HasNodes, describe
 from autograd.compiler.tracer import NeedsArrays, Untraceable
 from autograd.compiler.variants import Raised, Specialisation, Variant
+from autograd.errors import GradientError
 from autograd.modes import mode, unusual
+from autograd.op import quietly
 from autograd.recording import leaf
 from autograd.tensor import holds_nodes, stack_nested
 from autograd.transforms import plain
@@ -138,19 +140,25 @@ class Jitted:
 
     def eagerly(self, key: Any, args: Sequence[Any], kwargs: Any, why: Untraceable) -> Any:
         self.reason, known = str(why), self._known.get(key)
-        if isinstance(why, NeedsArrays) or (known and not known.needs_nodes):
+        if isinstance(why, NeedsArrays):
             try:
-                with np.errstate(all="ignore"):
-                    return self._run(
-                        lambda x: np.float64(x) if type(x) is float else x, args, kwargs
-                    )
-            except AttributeError:
-                if not isinstance(why, NeedsArrays):
-                    raise
-        return self._run(_as_node, args, kwargs)
+                return self._run(None, args, kwargs)
+            except (AttributeError, ZeroDivisionError):
+                pass  # it needs nodes after all, and on them it raises the error that matters
+        elif known and not known.needs_nodes:  # plain arrays are quicker, and can do more
+            return self._run(_number_as_node if known.variants else None, args, kwargs)
+        try:
+            return self._run(_as_node, args, kwargs)
+        except GradientError:
+            if isinstance(why, NeedsArrays) or not known or known.variants:
+                raise
+        known.needs_nodes = False  # it hands its arguments to code that wants real arrays
+        return self._run(None, args, kwargs)
 
-    def _run(self, convert: Callable[[Any], Any], args: Sequence[Any], kwargs: Any) -> Any:
-        args, kwargs = trees.map_leaves(convert, (args, kwargs))
+    @quietly
+    def _run(self, convert: Callable[[Any], Any] | None, args: Sequence[Any], kwargs: Any) -> Any:
+        if convert:
+            args, kwargs = trees.map_leaves(convert, (args, kwargs))
         return trees.map_leaves(_as_plain, self.f(*args, **kwargs))
 
     def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
@@ -185,5 +193,9 @@ def _as_node(x: Any) -> Any:
     return leaf(x) if floats else x
 
 
+def _number_as_node(x: Any) -> Any:
+    return leaf(x) if isinstance(x, float) else x
+
+
 def _as_plain(x: Any) -> Any:
-    return float(x) if type(x) is np.float64 else plain(stack_nested(x) if holds_nodes(x) else x)
+    return plain(stack_nested(x) if holds_nodes(x) else x)

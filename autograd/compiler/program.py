@@ -38,11 +38,12 @@ class Program:
             for field in sorted(tracer.written, key=_layout_order)
             if field.node not in tracer.tape and field.node not in tracer.lifted
         }
-        nodes, captured = _needed(
-            tracer, [*results, *written.values(), *[node for node, _ in tracer.guards]]
-        )
+        checked = [*tracer.lookups, *[node for node, _ in tracer.guards]]
+        nodes, captured = _needed(tracer, [*results, *written.values(), *checked])
         grads = {leaf: Field(node, "_grad") for node, leaf in tracer.grad_inputs.items()}
         read = {x: grads.get(x) or Field(x, "_data") for x in captured}
+        for x in [*read, *tracer.arguments, *[field.node for field in written]]:
+            tracer.check_dtype(x)
         self.written = list(written)
         self.in_place = set(written) - tracer.rebound
         # Sorted, so that programs which share their state also share its layout.

@@ -20,8 +20,7 @@ class Snapshot:
     def __init__(self) -> None:
         self._lookups: list[tuple[Callable[..., Any], str, Any]] = []
         self._owners: list[Any] = []
-        self._sizes: list[tuple[Any, int]] = []
-        self._namespaces: list[tuple[Any, set[str]]] = []
+        self._namespaces: list[tuple[Any, Any, tuple[str, ...]]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
@@ -41,8 +40,7 @@ class Snapshot:
         return found
 
     def watch_for_new_names(self, owner: Any) -> None:
-        self._sizes.append((vars(owner), len(vars(owner))))
-        self._namespaces.append((owner, set(vars(owner))))
+        self._namespaces.append((owner, vars(owner), tuple(vars(owner).keys())))
 
     def watch_container(self, container: Any) -> list[Any]:
         """Watch a list, set, deque or dict, and return what is in it."""
@@ -68,8 +66,8 @@ class Snapshot:
         for get, name, found in self._lookups:
             if get(name, MISSING) is not found:
                 return False
-        for namespace, size in self._sizes:
-            if len(namespace) != size:
+        for _, namespace, names in self._namespaces:
+            if (namespace or names) and tuple(namespace) != names:
                 return False
         if self._views and not (
             list(map(len, self._views)) == self._lengths
@@ -85,10 +83,10 @@ class Snapshot:
             if get(name, MISSING) is not found:
                 reason = "it rebinds a variable or an attribute outside itself"
                 _rebind(owner, name, found)
-        for owner, names in self._namespaces:
-            for name in vars(owner).keys() - names:
+        for owner, namespace, names in self._namespaces:
+            for name in namespace.keys() - names:
                 reason = "it adds an attribute to something outside itself"
-                _rebind(owner if isinstance(owner, type) else vars(owner), name, MISSING)
+                _rebind(owner if isinstance(owner, type) else namespace, name, MISSING)
         for container, copy in self._containers:
             now, before = _flat(container), _flat(copy)
             if len(now) != len(before) or not all(map(is_, now, before)):

@@ -59,6 +59,7 @@ class Tracer:
         self.same_as: dict[Node, Any] = {}
         """Nodes to compile as something else: an op as its definition, or a leaf as its source."""
         self.guards: list[tuple[Node, bool]] = []
+        self.lookups: list[Node] = []  # reads at traced indices, whose bounds must be checked
         self.written: dict[Field, Any] = {}
         self.rebound: set[Field] = set()  # written with `=`, and not only in place
         self.grad_inputs: dict[Node, Node] = {}  # the leaf that stands for a captured node's .grad
@@ -98,6 +99,10 @@ class Tracer:
             indices = node.inputs[len(node.params.get("keys", [0])) :]
             if any(x.dtype == bool for x in indices):
                 self.give_up("a mask picks entries, so a shape depends on the data; use np.where")
+            self.lookups += [node] if indices else []
+        self.check_dtype(node)
+
+    def check_dtype(self, node: Node) -> None:
         if node.dtype.kind not in "fiub" or node.dtype.char in "eg":
             self.give_up(f"it computes in {node.dtype}")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from autograd.compiler.tracer import NeedsArrays, Tracer, Untraceable, bare_leaf
 from autograd.modes import switched
 from autograd.node import Node
 from autograd.tensor import Tensor
+from autograd.transforms import plain
 
+Call = tuple[Sequence[Any], dict[str, Any]]
 _ONLY_ON_NODES = {*dir(Tensor), "gradients", "unroll", "find_nan"} - set(dir(np.ndarray)) | {"data"}
 
 
@@ -49,6 +52,7 @@ class Specialisation:
     def __init__(self, f: Callable[..., Any], objects: list[Any], lift: bool = True) -> None:
         self.variants: list[Variant] = []
         self.snapshot, self.objects = Snapshot(), objects  # held, since the key has their ids
+        self.original = f
         self.lifted: dict[int, Node] = {}
         self.f = lift_arrays(f, self.snapshot, self.lifted, {}) if lift else f
         walk = Walk([self.f, *objects], self.snapshot)
@@ -57,35 +61,54 @@ class Specialisation:
         self.needs_nodes = bool(walk.names & _ONLY_ON_NODES)
         """Whether it may use `x.tanh()` or the like. If not, it runs eagerly on plain arrays."""
 
-    def trace(self, call: tuple[Sequence[Any], dict[str, Any]], batched: bool) -> Variant:
+    def trace(self, call: Call, batched: bool) -> Variant:
         """Compile the way that this call goes, or raise `Untraceable`. Nothing is left changed."""
+        with _no_collection():
+            tracer, result = self._dry_run(call)
+            if self.lifted:
+                self._compare_with_real_arrays(call, tracer, result)
+            results: list[Node] = []
+            with switched(tracer=tracer, recording=True):
+                build_result = result_builder(_one_number(result) if batched else result, results)
+            return Variant(Program(tracer, results, batched), build_result)
+
+    def _dry_run(self, call: Call) -> tuple[Tracer, Any]:
         numbers: list[Any] = []
         arrays: list[Any] = []
         describe(call, numbers, arrays, [])
         leaves = [bare_leaf(x) for x in (*numbers, *[array.view() for array in arrays])]
         supply = iter(leaves[: len(numbers)]), iter(leaves[len(numbers) :])
         args, kwargs = trees.map_leaves(lambda x: substitute(x, *supply), call)
-        tracer, states = (
-            Tracer(leaves, list(self.lifted.values())),
-            self.snapshot.generator_states(),
-        )
-        results: list[Node] = []
-        with _no_collection():
-            try:
-                with switched(tracer=tracer, nested=True, recording=True):
-                    result = self.f(*args, **kwargs)
-                    result = trees.map_leaves(
-                        tracer.current, _one_number(result) if batched else result
-                    )
-                    build_result = result_builder(result, results)
-            except Exception as error:
-                raise Raised(f"tracing it raised {type(error).__name__}: {error}") from None
-            finally:
-                side_effect = self.snapshot.undo(states)
-            if side_effect:
-                raise Untraceable(side_effect)
-            self._refuse_aliases(tracer)
-            return Variant(Program(tracer, results, batched), build_result)
+        tracer = Tracer(leaves, list(self.lifted.values()))
+        states = self.snapshot.generator_states()
+        given = trees.leaves([args, kwargs]), trees.paths([args, kwargs], "")
+        try:
+            with switched(tracer=tracer, nested=True, recording=True):
+                result = trees.map_leaves(tracer.current, self.f(*args, **kwargs))
+        except Exception as error:
+            raise Raised(f"tracing it raised {type(error).__name__}: {error}") from None
+        finally:
+            side_effect = self.snapshot.undo(states)
+        if side_effect:
+            raise Untraceable(side_effect)
+        same_leaves = all(map(is_, given[0], trees.leaves([args, kwargs])))
+        if not same_leaves or given[1] != trees.paths([args, kwargs], ""):
+            raise NeedsArrays("it changes a list or a dict that it was given")
+        self._refuse_aliases(tracer)
+        return tracer, result
+
+    def _compare_with_real_arrays(self, call: Call, *lifted: Any) -> None:
+        """Code such as `isinstance(A, np.ndarray)` can tell a lifted array from the real one."""
+        try:
+            real = Specialisation(self.original, self.objects, lift=False)._dry_run(call)
+        except Untraceable:
+            return  # as when it looks up rows of a real array at traced indices
+        effects = [
+            [np.asarray(plain(x)) for x in trees.leaves([result, [*tracer.written.values()]])]
+            for tracer, result in (lifted, real)
+        ]
+        if len(effects[0]) != len(effects[1]) or not all(map(_agree, *effects)):
+            raise Untraceable("it treats captured arrays and Tensors differently")
 
     def _refuse_aliases(self, tracer: Tracer) -> None:
         held = [*self.snapshot.arrays(), *[x._data for x in self.lifted.values()]]
@@ -105,6 +128,12 @@ def _no_collection() -> Iterator[None]:
     finally:
         if collecting:
             gc.enable()
+
+
+def _agree(x: np.ndarray, y: np.ndarray) -> bool:
+    if (x.shape, x.dtype) != (y.shape, y.dtype) or x.dtype.kind != "f":
+        return x.dtype == y.dtype and np.array_equal(x, y)
+    return np.allclose(x, y, 1000 * np.finfo(x.dtype).eps, 0, equal_nan=True)
 
 
 def _one_number(result: Any) -> Node:

@@ -74,7 +74,7 @@ def _join(*pieces: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarr
 
 
 def _common_dtype(pieces: Sequence[Any]) -> np.dtype:
-    kinds = {getattr(p, "dtype", 0.0 if isinstance(p, int | float) else object) for p in pieces}
+    kinds = {getattr(p, "dtype", 0.0) for p in pieces}
     return np.result_type(*kinds)
 
 

@@ -13,6 +13,14 @@ from autograd.ops import logic
 
 Axes = int | Sequence[int] | None
 
+
+def _broadcast(x: Any, shape: tuple[int, ...]) -> np.ndarray:
+    x = np.asarray(x)
+    if x.ndim:
+        return np.broadcast_to(x, shape)
+    return np.ndarray(shape, x.dtype, x.tobytes(), 0, (0,) * len(shape))  # the same, but quicker
+
+
 # fmt: off
 reshape_op = declare("reshape", lambda x, shape: np.asarray(x).reshape(shape),
     lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)), linear=True)
@@ -22,7 +30,7 @@ transpose_op = declare("transpose", lambda x, axes: np.asarray(x).transpose(axes
 
 # These rules have nothing to do: the backward pass gives every contribution its input's shape,
 # dtype and kind (Value or Tensor).
-broadcast_op = declare("broadcast_to", lambda x, shape: np.broadcast_to(x, shape),
+broadcast_op = declare("broadcast_to", _broadcast,
     lambda g, out, x, shape: g, linear=True)
 astype_op = declare("astype", lambda x, dtype: np.asarray(x, dtype),
     lambda g, out, x, dtype: g, linear=True)

@@ -1,0 +1,100 @@
+"""Whole matrices of derivatives: one pass for each row or column, and many of those at once."""
+
+from __future__ import annotations
+
+from functools import partial, wraps
+from typing import Any
+
+import numpy as np
+
+from autograd import trees
+from autograd.batching import Batch
+from autograd.forward import tangents
+from autograd.graph import forward_order
+from autograd.modes import switched
+from autograd.node import Node
+from autograd.op import shape_of
+from autograd.ops import indexing, shapes
+from autograd.primitives import Primitive
+from autograd.tensor import Tensor
+from autograd.totals import zeros_like
+from autograd.transforms import Argnums, Call, Function, grad
+
+MOST_ENTRIES = 1 << 18  # in a batch of gradients for the graph's largest node
+
+
+def jacobian(f: Function, argnums: Argnums = 0) -> Function:
+    """A function that returns every ∂output/∂input, in shape `output.shape + input.shape`.
+
+    >>> jacobian(lambda x: x * x)(np.array([1.0, 2.0]))
+    array([[2., 0.],
+           [0., 4.]])
+    """
+
+    @wraps(f, updated=())
+    def derivatives(*args: Any, **kwargs: Any) -> Any:
+        call = Call(f, args, kwargs, argnums)
+        entries = sum(root.size for root in call.roots)
+        # One pass for each row or one for each column, whichever is fewer.
+        by_columns = 2 * sum(x.size for x in call.variables) < entries
+        with switched(recording=True):
+            blocks = _by_columns(call) if by_columns else [_by_rows(call, y) for y in call.roots]
+        return trees.with_leaves(call.outputs, [call.shaped(call.inputs, row) for row in blocks])
+
+    return derivatives
+
+
+def _by_rows(call: Call, root: Node) -> list[Any]:
+    sweep = call.sweep(root)
+    found = _passes(lambda seed: call.pull(sweep, [(root, seed)]), root, call.variables, call)
+    return [_block(rows, root.shape + x.shape, x) for rows, x in zip(found, call.variables)]
+
+
+def _by_columns(call: Call) -> list[list[Any]]:
+    def push(x: Node, seed: Any) -> list[Any]:
+        found = tangents(call.roots, {x: seed}, call.as_nodes)
+        return [found[root] if root in found else zeros_like(root) for root in call.roots]
+
+    blocks: list[list[Any]] = [[] for _ in call.roots]
+    for x in call.variables:
+        found = _passes(partial(push, x), x, call.roots, call)
+        for row, columns, root in zip(blocks, found, call.roots):
+            row.append(_block(columns, root.shape + x.shape, x, turned=True))
+    return blocks
+
+
+def _passes(run: Function, start: Node, ends: list[Node], call: Call) -> list[list[Any]]:
+    """For each end, what `run` makes of every unit vector at `start`, as stacks of rows."""
+
+    graph = [*forward_order(*call.roots, known=set(call.variables)), *call.variables]
+    # A user's rule may need its gradient to be a real array.
+    batched = start.size > 2 and not any(isinstance(node.op, Primitive) for node in graph)
+    at_once = max(1, MOST_ENTRIES // max(node.size for node in graph)) if batched else 1
+    stacks = []
+    for first in range(0, start.size, at_once):
+        count = min(at_once, start.size - first)
+        units = np.eye(count, start.size, first, start.dtype).reshape(count, *start.shape)
+        stacks.append([_rows(x, count) for x in run(Batch(units) if count > 1 else units[0])])
+    return [[row[j] for row in stacks] for j in range(len(ends))]
+
+
+def _rows(x: Any, count: int) -> Any:
+    return x.rows if type(x) is Batch else shapes.broadcast_op(x, shape=(count, *shape_of(x)))
+
+
+def _block(stacks: list[Any], shape: tuple[int, ...], x: Node, turned: bool = False) -> Any:
+    if not stacks:
+        return np.zeros(shape, x.dtype)
+    rows = stacks[0] if len(stacks) == 1 else indexing.concatenate(stacks)
+    block = shapes.reshape(shapes.moveaxis(rows, 0, -1) if turned else rows, shape)
+    return block if shape or type(x) is Tensor else shapes.as_value(block)
+
+
+def hessian(f: Function, argnums: Argnums = 0) -> Function:
+    """A function that returns every second derivative of `f`, which must return one number.
+
+    >>> hessian(lambda x: x[0] * x[1] ** 2)(np.array([3.0, 2.0]))
+    array([[0., 4.],
+           [4., 6.]])
+    """
+    return jacobian(grad(f, argnums), argnums)
