@@ -10,7 +10,6 @@ import numpy as np
 from autograd import trees
 from autograd.batching import Batch
 from autograd.forward import tangents
-from autograd.graph import forward_order
 from autograd.modes import switched
 from autograd.node import Node
 from autograd.op import shape_of
@@ -66,7 +65,7 @@ def _by_columns(call: Call) -> list[list[Any]]:
 def _passes(run: Function, start: Node, ends: list[Node], call: Call) -> list[list[Any]]:
     """For each end, what `run` makes of every unit vector at `start`, as stacks of rows."""
 
-    graph = [*forward_order(*call.roots, known=set(call.variables)), *call.variables]
+    graph = [start, *[node for node, _ in call.sweep(*call.roots).edges]]
     # A user's rule may need its gradient to be a real array.
     batched = start.size > 2 and not any(isinstance(node.op, Primitive) for node in graph)
     at_once = max(1, MOST_ENTRIES // max(node.size for node in graph)) if batched else 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -55,3 +56,15 @@ def no_grad() -> Any:
 def debug() -> AbstractContextManager[None]:
     """Raise `NonFiniteError`, with your source line, as soon as an op makes a NaN or an inf."""
     return switched(debugging=True)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work on a large graph, which has no cycles for Python's collector to keep looking for."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import traceback
 import weakref
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from autograd.errors import NonFiniteError
 from autograd.graph import forward_order
+from autograd.modes import collector_paused
 from autograd.node import Node
 from autograd.ops.elementwise import where
 from autograd.reverse import Edge, Sweep
@@ -59,9 +61,10 @@ class Culprit:
 
 
 def _finite(x: Any) -> bool:
-    return bool(np.isfinite(x).all())
+    return math.isfinite(x) if type(x) is float else bool(np.isfinite(x).all())
 
 
+@collector_paused()
 def find_nan(root: Node) -> Culprit | None:
     """The first op that made a NaN or an inf, forward or else backward, or None if none did.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -71,10 +72,8 @@ def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node
 def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
     """The numbers that the graph was built on, which the leaves may no longer hold."""
     seen: dict[Node, Any] = {}
-    node: Any
-    for node in [x for x in order if x.op and not x.op.linear] + [
-        x for x in order if x.op and x.op.linear
-    ]:
+    made: list[Any] = [node for node in order if node.op is not None]
+    for node in sorted(made, key=attrgetter("op.linear")):
         leaves = [isinstance(x, Node) and x.op is None for x in node.inputs]
         if not any(leaves):
             continue
@@ -82,8 +81,9 @@ def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
             seen.setdefault(x, data) if is_leaf else data
             for x, data, is_leaf in zip(node.inputs, node.operands, leaves)
         ]
-        if node.op.linear and type(node) is Tensor:  # it kept no copy, but its result can tell
-            pairs = [(node.op.on_arrays(*operands, **node.params), node._data)]
+        op = node.op
+        if op.linear and type(node) is Tensor:  # it kept no copy, but its result can tell
+            pairs = [(op.on_arrays(*operands, **node.params), node._data)]
         else:
             pairs = list(zip(operands, node.operands))
         if not all(x is y or np.allclose(x, y, 1e-6, 0, equal_nan=True) for x, y in pairs):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 
 from autograd import Node
 from autograd.graph import forward_order
+from autograd.modes import collector_paused
 from autograd.reverse import Edge, Sweep
 from autograd.totals import zeros_like
 from viz import dot, folding, saving
@@ -84,7 +83,7 @@ def draw(
         unrolled(names)
         root = names.root
         seed = None if seed is None else seed_for(root, np.reshape(seed, root.shape))
-    with _no_garbage_collection():
+    with collector_paused():
         numbers = _Numbers(root, seed)
     order = numbers.order
     blocks = folding.layers(order, names) if depth == "layers" else {}
@@ -101,18 +100,6 @@ def draw(
     state = numbers.state(diagram, values, gradients, derivatives)
     quantity = "gradient" if gradients and seed is not None else ""
     return Drawing(diagram, state, key_to(diagram, quantity), notes, direction, theme)
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """A pass makes millions of small lists and no cycle, and looking for one doubles its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class _Numbers:

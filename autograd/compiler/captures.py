@@ -139,7 +139,7 @@ class Walk:
         return [self.snapshot.watch_name(place, name, namespace.get) for name in names]
 
     def _inside(self, x: Any) -> list[Any]:
-        if isinstance(x, np.ndarray):
+        if isinstance(x, np.ndarray) and not getattr(x, "__dict__", None):
             self.snapshot.watch_array(x)
             return list(x.flat) if x.dtype == object else []
         if isinstance(x, _GENERATORS) and not isinstance(x, random.SystemRandom):

@@ -11,6 +11,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from autograd.compiler.expressions import Expression, Shape
+from autograd.compiler.loops import LONG_OPS
 from autograd.compiler.plan import phantom
 
 LARGEST_GROUP = 64
@@ -73,7 +74,11 @@ def _fits(x: Expression, group: Group, inner: bool, is_output: bool) -> bool:
         shape = group.reduction.args[0].shape
         return x.kind in ("map", "take") and x.shape == shape and not is_output
     if x.kind == "reduce":
-        return x.shape == group.shape and group.reduction is None
+        # Row sums come out one at a time, and exp or the like is far quicker on whole vectors.
+        grid = x.args[0].shape
+        row_sums = len(grid) == 2 and x.detail[1] == (1,) and grid[0] >= 64 and grid[1] >= 16
+        costly = row_sums and any(member.detail in LONG_OPS for member in group.outer)
+        return x.shape == group.shape and group.reduction is None and not costly
     return x.kind in ("map", "take") and x.shape == group.shape
 
 

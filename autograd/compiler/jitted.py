@@ -11,16 +11,12 @@ from typing import Any
 import numpy as np
 
 from autograd import trees
-from autograd.compiler import batches
+from autograd.compiler import batches, fallback
 from autograd.compiler.signatures import HasNodes, describe
-from autograd.compiler.tracer import NeedsArrays, Untraceable
+from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Raised, Specialisation, Variant
-from autograd.errors import GradientError
 from autograd.modes import mode, unusual
-from autograd.op import quietly
-from autograd.recording import leaf
-from autograd.tensor import holds_nodes, stack_nested
-from autograd.transforms import plain
+from autograd.tensor import holds_nodes
 
 MOST_VARIANTS = 8  # ways through the branches, for each kind of arguments
 MOST_SIGNATURES = 64
@@ -134,32 +130,13 @@ class Jitted:
         """Inside `grad`, or given nodes, the caller needs the graph itself."""
         self.reason = batches.NESTED
         if mode.nested or any(map(holds_nodes, trees.leaves([args, kwargs]))):
-            args, kwargs = trees.map_leaves(_as_node, (args, kwargs))
+            args, kwargs = trees.map_leaves(fallback.as_node, (args, kwargs))
             return self.f(*args, **kwargs)
-        return self._run(_as_node, args, kwargs)
+        return fallback.run_on(fallback.as_node, self.f, (args, kwargs))
 
     def eagerly(self, key: Any, args: Sequence[Any], kwargs: Any, why: Untraceable) -> Any:
-        self.reason, known = str(why), self._known.get(key)
-        if isinstance(why, NeedsArrays):
-            try:
-                return self._run(None, args, kwargs)
-            except (AttributeError, ZeroDivisionError):
-                pass  # it needs nodes after all, and on them it raises the error that matters
-        elif known and not known.needs_nodes:  # plain arrays are quicker, and can do more
-            return self._run(_number_as_node if known.variants else None, args, kwargs)
-        try:
-            return self._run(_as_node, args, kwargs)
-        except GradientError:
-            if isinstance(why, NeedsArrays) or not known or known.variants:
-                raise
-        known.needs_nodes = False  # it hands its arguments to code that wants real arrays
-        return self._run(None, args, kwargs)
-
-    @quietly
-    def _run(self, convert: Callable[[Any], Any] | None, args: Sequence[Any], kwargs: Any) -> Any:
-        if convert:
-            args, kwargs = trees.map_leaves(convert, (args, kwargs))
-        return trees.map_leaves(_as_plain, self.f(*args, **kwargs))
+        self.reason = str(why)
+        return fallback.run(self.f, (args, kwargs), why, self._known.get(key))
 
     def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
         """Call the function on batch after batch of rows, without returning to Python in between.
@@ -186,16 +163,3 @@ class Jitted:
     def __repr__(self) -> str:
         state = "compiled" if self.compiled else f"not compiled: {self.reason}"
         return f"<jit of {getattr(self, '__name__', type(self.f).__name__)}, {state}>"
-
-
-def _as_node(x: Any) -> Any:
-    floats = isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
-    return leaf(x) if floats else x
-
-
-def _number_as_node(x: Any) -> Any:
-    return leaf(x) if isinstance(x, float) else x
-
-
-def _as_plain(x: Any) -> Any:
-    return plain(stack_nested(x) if holds_nodes(x) else x)

@@ -27,7 +27,7 @@ _CYCLES = {
     "cast": 0.5,
     "flush": 1,
 }
-_LONG = {"exp", "tanh", "log", "log1p", "sin", "cos"}
+LONG_OPS = {"exp", "tanh", "log", "log1p", "sin", "cos"}
 _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
 
 
@@ -93,7 +93,7 @@ def tile(loops: Loops, target: Target) -> Tiling:
     lanes = min(target.vector_bytes // itemsize, loops.sizes[-1])
     count = math.ceil(loops.sizes[-1] / lanes)
     if not loops.term:
-        return Tiling(lanes, min(count, 4) if any(i.op in _LONG for i in loops.body) else 1)
+        return Tiling(lanes, min(count, 4) if any(i.op in LONG_OPS for i in loops.body) else 1)
     loads = [i.detail for i in loops.term if i.op == "load" and loops.strides[i.detail][-1]]
     reusing = [
         axis

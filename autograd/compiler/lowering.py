@@ -118,9 +118,11 @@ class Lowering:
         """Small whole powers as products, which are many times quicker than `pow`."""
         if exponent == 0.5 and shape:
             return self.b.map("sqrt", dtype, shape, x)
-        if exponent not in range(-4, 17) or exponent == 0:
+        if exponent not in range(-4, 17):
             return None
         one = self.b.constant(1.0, dtype)
+        if exponent == 0:
+            return self.b.map("copy", dtype, shape, one)
         x = x if exponent > 0 else self.b.map("divide", dtype, shape, one, x)
         result = x
         for bit in bin(abs(int(exponent)))[3:]:

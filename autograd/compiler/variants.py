@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from operator import is_
 from typing import Any
 
@@ -18,7 +16,7 @@ from autograd.compiler.program import Program
 from autograd.compiler.signatures import describe, result_builder, substitute
 from autograd.compiler.snapshot import Snapshot
 from autograd.compiler.tracer import NeedsArrays, Tracer, Untraceable, bare_leaf
-from autograd.modes import switched
+from autograd.modes import collector_paused, switched
 from autograd.node import Node
 from autograd.tensor import Tensor
 from autograd.transforms import plain
@@ -60,10 +58,12 @@ class Specialisation:
         """Why there will be no more variants."""
         self.needs_nodes = bool(walk.names & _ONLY_ON_NODES)
         """Whether it may use `x.tanh()` or the like. If not, it runs eagerly on plain arrays."""
+        self.proven: set[Any] = set()
+        """The forms of arguments on which it has run eagerly without complaint."""
 
     def trace(self, call: Call, batched: bool) -> Variant:
         """Compile the way that this call goes, or raise `Untraceable`. Nothing is left changed."""
-        with _no_collection():
+        with collector_paused():
             tracer, result = self._dry_run(call)
             if self.lifted:
                 self._compare_with_real_arrays(call, tracer, result)
@@ -116,18 +116,6 @@ class Specialisation:
             array = getattr(node, name)
             if isinstance(array, np.ndarray) and any(array is x or array is x.base for x in held):
                 raise Untraceable("it changes a node whose array it also holds under another name")
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """The garbage collector would search the growing graph again and again, and find no cycles."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _agree(x: np.ndarray, y: np.ndarray) -> bool:

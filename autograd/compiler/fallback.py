@@ -1,0 +1,64 @@
+"""Running a function eagerly, on whichever it needs: nodes, or the arguments as they came."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from autograd import trees
+from autograd.compiler.captures import Walk
+from autograd.compiler.snapshot import Snapshot
+from autograd.compiler.tracer import NeedsArrays, Untraceable
+from autograd.compiler.variants import Call, Specialisation
+from autograd.errors import GradientError
+from autograd.op import quietly
+from autograd.recording import leaf
+from autograd.tensor import holds_nodes, stack_nested
+from autograd.transforms import plain
+
+Conversion = Callable[[Any], Any] | None
+
+
+def run(f: Callable[..., Any], call: Call, why: Untraceable, known: Specialisation | None) -> Any:
+    needs_arrays = isinstance(why, NeedsArrays)
+    if known is None:
+        return run_on(as_node, f, call)
+    if not known.needs_nodes:  # plain arrays are quicker, and can do more
+        return run_on(_number_as_node if known.variants and not needs_arrays else None, f, call)
+    first, second = (None, as_node) if needs_arrays else (as_node, None)
+    if first in known.proven:
+        return run_on(first, f, call)
+    # Only trying will tell, so be ready to take back whatever a failed try has done.
+    before = Snapshot()
+    Walk([f, call], before)
+    states = before.generator_states()
+    wrong_form = AttributeError if needs_arrays else GradientError
+    try:
+        result = run_on(first, f, call)
+    except wrong_form:
+        before.undo(states)
+    else:
+        known.proven.add(first)
+        return result
+    return run_on(second, f, call)
+
+
+@quietly
+def run_on(convert: Conversion, f: Callable[..., Any], call: Call) -> Any:
+    args, kwargs = trees.map_leaves(convert, call) if convert else call
+    return trees.map_leaves(_as_plain, f(*args, **kwargs))
+
+
+def as_node(x: Any) -> Any:
+    floats = isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
+    return leaf(x) if floats else x
+
+
+def _number_as_node(x: Any) -> Any:
+    return leaf(x) if isinstance(x, float) else x
+
+
+def _as_plain(x: Any) -> Any:
+    return plain(stack_nested(x) if holds_nodes(x) else x)
