@@ -6,17 +6,20 @@ Each source runs some epochs of a step and gives their mean losses.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Sized
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from nn.examples import Reader
+from nn.settings import count
 from nn.tables import plain
 
 ROWS_AT_ONCE = 1 << 18
 """A limit on the shuffled row numbers that are held at one time."""
+KEEP_EVERY = 50
+"""A stream cannot be replayed, so this is the most steps that a divergence can cost."""
 
 
 class DataSet:
@@ -47,7 +50,7 @@ class DataSet:
             self.rng.permuted(self.order, axis=1, out=self.order)
         return True
 
-    def run(self, step: Any, epochs: slice) -> tuple[np.ndarray, str]:
+    def run(self, step: Any, epochs: slice, keep: Callable[[], None]) -> tuple[np.ndarray, str]:
         """The mean loss of each of those drawn epochs, and why they ran eagerly if they did."""
         losses = step.over_batches(self.arrays, self.order[epochs], self.batch_size)
         with np.errstate(all="ignore"):
@@ -64,20 +67,23 @@ class Stream:
     repeats = False
     most_epochs = 1
 
-    def __init__(self, pairs: Iterable[Any], steps_per_epoch: int | None) -> None:
+    def __init__(self, pairs: Any, epochs: int | None, steps_per_epoch: int | None) -> None:
         if hasattr(pairs, "shape") or not isinstance(pairs, Iterable):
             raise TypeError("y is missing. Call fit(model, X, y), or pass an iterable of (X, y)")
-        self.source, self.steps_per_epoch = pairs, steps_per_epoch
-        self.pairs: Iterator[Any] = iter(pairs)
+        self.source, self.pairs, self.restarts = pairs, iter(pairs), epochs is not None
+        self.steps_per_epoch = None
+        self.expected_steps = len(pairs) * (epochs or 1) if isinstance(pairs, Sized) else math.inf
+        if steps_per_epoch is not None:
+            self.steps_per_epoch = count("steps_per_epoch", steps_per_epoch)
+            self.expected_steps = steps_per_epoch * epochs if epochs else self.expected_steps
         self.waiting: list[Any] = []
         self.taken = 0
-        self.restarts = False
         self.reader: Reader
 
-    def expected_steps(self, epochs: int | None) -> float:
-        if self.steps_per_epoch and epochs is not None:
-            return self.steps_per_epoch * epochs
-        return len(self.source) * (epochs or 1) if isinstance(self.source, Sized) else math.inf
+    def first(self) -> tuple[Any, Any]:
+        if (pair := self.peek()) is None:
+            raise ValueError("the stream is empty. An iterator can be used only once")
+        return pair
 
     def peek(self) -> tuple[Any, Any] | None:
         """The next batch, which is left to be taken."""
@@ -90,16 +96,18 @@ class Stream:
             self.pairs = iter(self.source)
         return self.peek() is not None
 
-    def run(self, step: Any, epochs: slice) -> tuple[np.ndarray, str]:
+    def run(self, step: Any, epochs: slice, keep: Callable[[], None]) -> tuple[np.ndarray, str]:
         total, rows, reason = 0.0, 0, ""
         pairs, self.waiting = chain(self.waiting, self.pairs), []
         for pair in islice(pairs, self.steps_per_epoch):
-            x, y = self.reader.read(*_as_batch(pair), prefix=f"item {self.taken}'s ")
+            batch = self.reader.read(*_as_batch(pair), f"item {self.taken}'s ", whole=False)
             self.taken += 1
-            total, rows = total + float(step(x, y)) * len(x), rows + len(x)
+            total, rows = total + float(step(*batch)) * len(batch[0]), rows + len(batch[0])
             reason = reason or step.reason
             if not np.isfinite(total):
                 break
+            if self.taken % KEEP_EVERY == 0:
+                keep()
         return np.array([total / rows]), reason
 
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from nn import models
 from nn.activations import Activation
 from nn.layers import RBF, Dropout, Linear, Recurrent
@@ -67,7 +69,13 @@ def describe(module: Any) -> Description:
     if name is None:
         return {"type": "custom", "name": type(module).__name__}
     if name in CHAINS:
-        return {"type": name, "layers": [describe(layer) for layer in module.layers]}
+        chain = {"type": name, "layers": [describe(layer) for layer in module.layers]}
+        attached = {  # such as `model.scaler = ZScore(X)`
+            key: describe(x) if isinstance(x, Module) else _describe_array(x)
+            for key, x in vars(module).items()
+            if isinstance(x, Module | np.ndarray)
+        }
+        return chain | ({"attached": attached} if attached else {})
     found: Description = {"type": name}
     if name in ("Linear", "RBF", "Recurrent"):
         weight = module.centres if name == "RBF" else module.weight
@@ -93,7 +101,17 @@ def build(description: Description) -> Module:
         return LAYERS[name](**settings)
     chain = object.__new__(CHAINS[name])  # its layers may have been edited since it was made
     Sequential.__init__(chain, [build(layer) for layer in settings["layers"]])
+    for key, x in settings.get("attached", {}).items():
+        vars(chain)[key] = np.array(x.get("text", 0)) if x["type"] == "array" else build(x)
     return chain
+
+
+def _describe_array(array: np.ndarray) -> Description:
+    """Numbers are saved with the weights. Text, such as the names of classes, has to go here."""
+    text = array.dtype.kind in "UO" and all(isinstance(x, str) for x in array.flat)
+    if not text and array.dtype.kind not in "fiub":
+        return {"type": "custom", "name": f"array of {array.dtype}"}
+    return {"type": "array"} | ({"text": array.tolist()} if text else {})
 
 
 def describe_optimizer(optimizer: Optimizer) -> Description:

@@ -20,7 +20,8 @@ class History:
     best_epoch: int | None = None
     """The epoch with the lowest validation loss."""
     stopped: str = ""
-    """Why it ended: "finished", "early stopping", "callback", "interrupted" or "diverged"."""
+    """Why it ended: "finished", "early stopping", "callback", "interrupted", "diverged", or
+    "stream ended" if an iterator ran out before the epochs did."""
 
     @property
     def epochs(self) -> int:

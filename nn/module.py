@@ -118,7 +118,7 @@ def _collect(holder: Any, prefix: str, first_paths: dict[int, str], found: list[
         new = id(value) not in first_paths
         first_path = first_paths.setdefault(id(value), path)
         if isinstance(value, _CONTAINERS) or (type(value) is np.ndarray and value.dtype == object):
-            inside = value
+            inside: Any = value
         else:
             found.append(Member(path, value, holder, key, first_path))
             inside = vars(value) if isinstance(value, Module) else None
@@ -144,14 +144,14 @@ def precision(module: Module) -> np.dtype:
 @contextmanager
 def in_mode(model: Module, training: bool) -> Iterator[None]:
     """Set every module's `training` flag, and afterwards put each back as it was."""
-    before = [(module, module.training) for _, module in model.named_modules()]
-    for module, _ in before:
+    switched = [module for _, module in model.named_modules() if module.training != training]
+    for module in switched:
         module.training = training
     try:
         yield
     finally:
-        for module, flag in before:
-            module.training = flag
+        for module in switched:
+            module.training = not training
 
 
 def _is_plain_data(x: Any) -> bool:

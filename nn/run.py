@@ -53,22 +53,25 @@ class Run:
         self.learned = [*optimizer.parameters, *[x for s in optimizer.state.values() for x in s]]
         counters = [noise.counter for _, noise in named(self.model, Noise)]
         self.leaves = [*self.learned, *counters, optimizer.count]
-        self.latest: Checkpoint | None = None
+        self.start, self.initial = optimizer.steps, Checkpoint(optimizer.parameters)
+        self.latest = Checkpoint([])
         self.best: Checkpoint | None = None
         self.to_beat, self.waited = math.inf, 0
 
     def train(self, epochs: float, progress: Progress) -> History:
-        history, at_once, start = self.history, 1, self.optimizer.steps
+        history, at_once = self.history, 1
         try:
             while not history.stopped:
                 count = int(min(at_once, epochs - history.epochs, self.source.most_epochs))
                 if not count or not self.source.draw(count):
-                    history.stopped = "finished"
+                    history.stopped = (
+                        "stream ended" if count > 0 and epochs < math.inf else "finished"
+                    )
                     break
                 began = time.perf_counter()
                 self._advance(0, count)
                 took = time.perf_counter() - began
-                history.steps = self.optimizer.steps - start
+                history.steps = self.optimizer.steps - self.start
                 if self.validate or self.callbacks:
                     self._end_epoch()
                 elif self.step.compiled:
@@ -78,10 +81,10 @@ class Run:
                 progress.show(history)
         except KeyboardInterrupt:
             history.stopped = "interrupted"
-            if self.latest and not self._finite():
+            if not self._finite():
                 self.latest.restore()
         finally:
-            history.steps = self.optimizer.steps - start
+            history.steps = self.optimizer.steps - self.start
             if self.best:
                 self.best.restore()
         return history
@@ -90,7 +93,7 @@ class Run:
         """Run those of the drawn epochs, or go back to the end of the last good one and raise."""
         history, self.latest = self.history, Checkpoint(self.leaves)
         try:
-            losses, reason = self.source.run(self.step, slice(first, last))
+            losses, reason = self.source.run(self.step, slice(first, last), self._keep)
         except Exception:
             if self.source.repeats:  # what was learned from a stream could not be learned again
                 self.latest.restore()
@@ -112,18 +115,28 @@ class Run:
         for epoch in range(first, last):  # again, singly, to find the one that failed
             self._advance(epoch, epoch + 1)
 
+    def changed_nothing(self) -> bool:
+        return all(np.array_equal(leaf.data, data) for leaf, data in self.initial.saved)
+
+    def _keep(self) -> None:
+        if self._finite():
+            self.latest = Checkpoint(self.leaves)
+
     def _finite(self) -> bool:
         return all(np.isfinite(leaf.data).all() for leaf in self.learned)
 
     def _diverged(self, loss: float) -> DivergenceError:
         done = self.history.epochs
-        kept = self.history.best_epoch if self.best else done
+        kept = f"the end of epoch {self.history.best_epoch if self.best else done}"
+        if not self.best and not (done and self.source.repeats):
+            steps = self.optimizer.steps - self.start
+            kept = f"step {steps}" if steps else "before this fit"
         symptom = f"the loss reached {loss:.3g}"
         if math.isfinite(loss) and not (done and loss > BLOWN_UP):
             symptom = "the weights or their gradients overflowed"
         error = DivergenceError(
             f"training diverged in epoch {done + 1}: {symptom}. The model keeps its weights from "
-            f"{f'the end of epoch {kept}' if kept else 'before this fit'}. Lower the learning rate "
+            f"{kept}. Lower the learning rate "
             f"(lr is {self.optimizer.lr:.3g}), scale the inputs and targets with nn.ZScore, or "
             "give the optimiser a clip_norm. If none helps, autograd.debug() finds the op at fault"
         )

@@ -152,7 +152,7 @@ def _rebuilt(contents: dict[str, Any]) -> Module:
 
 
 def _check_match(model: Module, held: list[Member], contents: Any, arrays: Arrays) -> None:
-    repair = "Build the model as it was when saved"
+    repair = "Build the model as it was when saved, and pass it as `into`"
     wanted = _numbers(held)
     saved = {key for key in arrays if not key.startswith("optimizer/")}
     if missing := sorted(wanted.keys() - saved):

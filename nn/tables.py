@@ -12,6 +12,7 @@ from autograd import Node, Tensor, Value
 from autograd.tensor import holds_nodes, stack_nested
 
 COLUMNS_SHOWN = 6
+TEXT_COLUMNS = "Drop text columns, or encode them with nn.one_hot or pandas.get_dummies"
 
 
 def column_names(data: Any) -> list[str] | None:
@@ -21,7 +22,11 @@ def column_names(data: Any) -> list[str] | None:
 
 
 def numbers(
-    data: Any, name: str = "X", dtype: Any = None, columns: Sequence[str] | None = None
+    data: Any,
+    name: str = "X",
+    dtype: Any = None,
+    columns: Sequence[str] | None = None,
+    for_text: str = TEXT_COLUMNS,
 ) -> np.ndarray:
     """`data` as a C-ordered float array, copied only if it is not one already.
 
@@ -54,7 +59,7 @@ def numbers(
                 return array
     except (TypeError, ValueError, OverflowError):
         pass
-    raise ValueError(_bad_cells(data, name, np.dtype(dtype)))
+    raise ValueError(_bad_cells(data, name, np.dtype(dtype), for_text))
 
 
 def plain(data: Any) -> Any:
@@ -138,23 +143,24 @@ def _floats(cells: np.ndarray, dtype: Any) -> np.ndarray:
     return np.asarray(cells, dtype, order="C")
 
 
-def _fault(cell: Any, dtype: np.dtype) -> tuple[str, str] | None:
+def _fault(cell: Any, dtype: np.dtype, for_text: str) -> tuple[str, str] | None:
     """What is wrong with a cell, and the repair."""
     if str(cell).strip() in ("", "None", "nan", "<NA>", "NaT", "--"):
-        return "a missing value (NaN)", "Drop such rows (dropna) or fill them in (fillna)"
+        return (
+            "a missing value (NaN)",
+            "Drop rows with missing values (dropna), or fill them in (fillna)",
+        )
     try:
         if abs(float(cell)) <= float(np.finfo(dtype).max):
             return None
     except (TypeError, ValueError, OverflowError):
         if isinstance(cell, str | bytes):
-            return f"the text {cell!r}", (
-                "Drop text columns, or encode them with nn.one_hot or pandas.get_dummies"
-            )
+            return f"the text {cell!r}", for_text
         return f"the {type(cell).__name__} {cell}", "Convert other types to real numbers"
     return f"{cell}, which is not finite in {dtype}", "Drop or rescale such values"
 
 
-def _bad_cells(data: Any, name: str, dtype: np.dtype) -> str:
+def _bad_cells(data: Any, name: str, dtype: np.dtype, for_text: str) -> str:
     """A message with the first bad cell of each column that has one."""
     cells = np.atleast_1d(np.asarray(data))
     series = hasattr(data, "iloc") and data.ndim == 1
@@ -167,7 +173,7 @@ def _bad_cells(data: Any, name: str, dtype: np.dtype) -> str:
             suspects = np.flatnonzero(~(abs(column) <= np.finfo(dtype).max))
         for i in suspects:
             cell = column[i].item() if column.dtype.kind in "USc" else column[i]
-            if fault := _fault(str(cell) if column.dtype.kind in "mM" else cell, dtype):
+            if fault := _fault(str(cell) if column.dtype.kind in "mM" else cell, dtype, for_text):
                 place = f"row {i}"
                 if hasattr(data, "iloc") and data.index[i] != i:
                     place += f" (index {data.index[i]})"

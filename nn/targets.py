@@ -11,12 +11,14 @@ from autograd import Node
 from autograd.tensor import holds_nodes
 from nn.tables import as_node, numbers, plain
 
+TEXT_LABELS = "If these are classes, number them: y, classes = nn.encode_labels(y)"
+
 
 def as_target(target: Any, name: str = "the target") -> Any:
     """A node or an array. A node stays one, since a target may have a gradient of its own."""
     if isinstance(target, Node) or (type(target) is np.ndarray and target.dtype.kind in "fiub"):
         return target
-    return as_node(target) if holds_nodes(target) else numbers(target, name)
+    return as_node(target) if holds_nodes(target) else numbers(target, name, for_text=TEXT_LABELS)
 
 
 def same_entries(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
@@ -49,7 +51,7 @@ def refuse(bad: Any, values: Any, problem: str) -> None:
 
 def class_shares(prediction: Any, target: Any) -> Any:
     """Labels or one-hot rows as rows that sum to 1, in the prediction's shape."""
-    target = as_target(target, "the labels (nn.encode_labels numbers text labels)")
+    target = as_target(target)
     *batch, classes = prediction.shape or (1,)
     if classes < 2:
         raise ValueError(
@@ -86,7 +88,7 @@ def weights_by_class(class_weight: Any, classes: int) -> np.ndarray:
     if isinstance(class_weight, str):
         raise ValueError(
             f"class_weight must be a list or a dict, not {class_weight!r}. "
-            'Only nn.fit, which sees all the labels, takes "balanced"'
+            '"balanced" needs all the labels, so only nn.fit on a data set takes it'
         )
     if isinstance(class_weight, Mapping) or hasattr(class_weight, "iloc"):
         by_label = dict(class_weight.items())

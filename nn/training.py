@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.modes import switched
 from nn.batches import DataSet, Stream
 from nn.examples import Reader
 from nn.history import History
@@ -25,6 +26,7 @@ from nn.tables import check_rows
 from nn.update_rules import Adam
 
 
+@switched(recording=True)  # under an outer no_grad(), every gradient would be 0
 def fit(
     model: Module,
     X: Any,
@@ -86,28 +88,22 @@ def fit(
 
     source: DataSet | Stream
     if y is None:
-        if share or sample_weight is not None or class_weight is not None:
+        if share or sample_weight is not None:
             raise ValueError(
-                "a stream cannot be split or weighted, as that needs all of it. Pass "
-                "validation=(X, y), and put any weights in the loss"
+                "a share for validation and sample_weight need a data set: fit(model, X, y). "
+                "With a stream, use validation=(X, y) and class_weight"
             )
-        source = Stream(X, steps_per_epoch and count("steps_per_epoch", steps_per_epoch))
-        first = source.peek()
-        if first is None:
-            raise ValueError("the stream is empty. An iterator can be used only once")
-        reader = source.reader = Reader(model, loss, *first)
-        source.restarts = epochs is not None
+        source = Stream(X, epochs, steps_per_epoch)
+        reader = source.reader = Reader(model, loss, *source.first(), class_weight)
         limit = math.inf if epochs is None else epochs
-        steps, rows = source.expected_steps(epochs), len(reader.first_inputs)
+        steps, rows = source.expected_steps, len(reader.first_inputs)
     else:
         if steps_per_epoch is not None:
             raise ValueError("steps_per_epoch is for streams. Leave it out, and set batch_size")
-        reader = Reader(model, loss, X, y)
+        reader = Reader(model, loss, X, y, class_weight)
         if sample_weight is not None:
             check_rows(X=X, sample_weight=sample_weight)
-        arrays = [reader.first_inputs, reader.targets(y)]
-        weights = reader.weights(arrays[1], sample_weight, class_weight)
-        arrays += [] if weights is None else [weights]
+        arrays = [reader.first_inputs, *reader.targets(y, "y", sample_weight)]
         kept = np.arange(len(arrays[0]))
         if share:
             kept, aside = split_rows(
@@ -115,13 +111,12 @@ def fit(
             )
             kept.sort()
             held_out = [a[aside] for a in arrays]
+            held_out[2:] = [w / (w.mean() or 1) for w in held_out[2:]]  # any weights, to mean 1
         source = DataSet(arrays, kept, batch_size, shuffling.rng if shuffle else None)
         limit = 100 if epochs is None else epochs
         steps, rows = limit * len(source.sizes), source.batch_size
     if paired:
         held_out = reader.read(validation[0], validation[1], prefix="the validation ")
-        weights = reader.weights(held_out[1], None, class_weight)
-        held_out += [] if weights is None else [weights]
     validate = None
     if paired or share:
         validate = partial(_validation_loss, model, reader.loss, as_batch(held_out))
@@ -136,7 +131,13 @@ def fit(
         shuffling.seed_noise(model)
     optimizer.shuffling = shuffling
     with in_mode(model, training=True), closing(Progress(progress, limit)) as bar:
-        return run.train(limit, bar)
+        history = run.train(limit, bar)
+    if history.steps and not reader.reaches(optimizer.parameters) and run.changed_nothing():
+        raise ValueError(
+            "no weight changed, because the model's output does not depend on its parameters in "
+            "the graph. In forward, use them as they are, with no .data, .item() or predict()"
+        )
+    return history
 
 
 def _validation_loss(model: Module, loss: Loss, batch: list[Any]) -> float:

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nn
+from autograd import Value, no_grad
 
 
 def network(**options):
@@ -279,3 +280,43 @@ def test_a_bad_item_in_a_stream_is_named_and_earlier_learning_is_kept():
     assert model.weight.item() == 0.5
     with pytest.raises(ValueError, match="only once"):
         nn.fit(model, iter([]))
+
+
+def test_a_stream_that_diverges_late_keeps_what_it_learned():
+    model = nn.LinearRegression(1)
+    stream = [(1, 2)] * 120 + [(1e200, 1)]
+    with pytest.raises(nn.DivergenceError, match="from step 100"):
+        nn.fit(model, stream, optimizer=nn.SGD(model, 0.1))
+    assert_allclose(model.predict(1), 2)
+
+
+def test_a_stream_takes_class_weights_and_says_when_it_runs_out():
+    model, stream = nn.LogisticRegression(1), iter([(0, 1)])
+    history = nn.fit(model, stream, optimizer=nn.SGD(model, 1), class_weight=[1, 3], epochs=2)
+    assert (model.bias.item(), history.stopped) == (1.5, "stream ended")
+
+
+class Neuron(nn.Module):
+    def __init__(self, rule):
+        self.w, self.rule = [Value(1), Value(2)], rule
+
+    def forward(self, x):
+        return self.rule(self.w, x)
+
+
+@pytest.mark.parametrize(
+    "rule, message",
+    [
+        (lambda w, x: sum(a * b for a, b in zip(w, x)), r"x\[..., i\]"),
+        (lambda w, x: w[0].data * x[:, 0], "no weight changed"),
+    ],
+)
+def test_a_forward_that_would_mislearn_in_silence_is_refused(rule, message):
+    with pytest.raises(ValueError, match=message):
+        nn.fit(Neuron(rule), [[1, 2], [3, 4]], [0, 1], epochs=2)
+
+
+def test_it_learns_even_under_no_grad(blobs):
+    with no_grad():
+        inside = nn.fit(network(), *blobs, epochs=2, seed=0)
+    assert inside.loss == nn.fit(network(), *blobs, epochs=2, seed=0).loss

@@ -60,6 +60,7 @@ def version_1():
         "layers.9.weight": [[0.1, 0], [0, 0.1]],
         "layers.9.recurrent_weight": [[0, 1], [1, 0]],
         "layers.9.bias": [0, 0],
+        "counts": [3, 4],
         "optimizer/mean/layers.4.bias": [1, -1],
         "optimizer/mean_square/layers.4.bias": [4, 4],
     }
@@ -68,8 +69,10 @@ def version_1():
     settings |= {"betas": [0.5, 0.5], "weight_decay": 0.0, "clip_norm": 3.0, "clip_value": None}
     state = {"bit_generator": "PCG64", "state": {"state": 5, "inc": 7}}
     shuffling = {"seed": 3, "state": state | {"has_uint32": 0, "uinteger": 0}}
+    attached = {"classes": {"type": "array", "text": ["x", "y"]}, "counts": {"type": "array"}}
+    attached["spare"] = {"type": "Activation", "function": "relu"}
     contents = {
-        "architecture": {"type": "Sequential", "layers": layers},
+        "architecture": {"type": "Sequential", "layers": layers, "attached": attached},
         "shared": {"layers.7.weight": "layers.4.weight"},
         "feature_names": {"": ["a", "b"]},
         "eval": ["layers.6"],
@@ -96,6 +99,7 @@ def test_a_version_1_file_opens_whole_and_is_written_back_the_same(path):
     expected = np.tanh([h[0], h[1] + np.tanh(h[0])[::-1]])
     assert_allclose(model.predict(pd.DataFrame({"b": X[:, 1], "a": X[:, 0]})), expected)
     assert model[7].weight is model[4].weight and not model[6].training
+    assert (model.classes.tolist(), model.counts.tolist()) == (["x", "y"], [3, 4])
 
     nn.save(model, path, optimizer)
     with safetensors.safe_open(path, "numpy") as file:

@@ -91,7 +91,7 @@ class _Landscape:
                 "Use loss_curve for one, and loss_contour or loss_surface for two"
             )
         found = [path.x for _, path in named if isinstance(path, Minimum)]
-        form = found[0] if found else np.zeros(2) if size == 2 else 0.0
+        form: Any = found[0] if found else np.zeros(2) if size == 2 else 0.0
         layout = Layout(form)
         # A map takes thousands of points, so it is worth compiling.
         self.height = autograd.jit(lambda batch: f(layout.tree(as_batch([batch])[0][0])))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def _linear_layers(model: nn.Module) -> tuple[list[nn.Linear], list[str]]:
             name = module.name if isinstance(module, nn.Activation) else type(module).__name__
             captions[-1] = f"{captions[-1]}, {name}".removeprefix(", ")
     shapes = [layer.weight.shape for layer in layers]
-    if not layers or any(a[1] != b[0] for a, b in zip(shapes, shapes[1:])):
+    if not layers or any(a[1] != b[0] for a, b in pairwise(shapes)):
         raise ValueError(
             "a neuron diagram needs Linear layers that feed one another in a row. "
             "For any other model, use viz.draw(model(x))"

@@ -51,7 +51,7 @@ def confusion_matrix(
     names: Any = None,
     ax: Any = None,
 ) -> Any:
-    """`nn.confusion_matrix` as a grid of counts. `names[i]` is what to call the class numbered i."""
+    """`nn.confusion_matrix` as a grid of counts. `names[i]` is what to call class i."""
     numbered = None if names is None else np.arange(len(names))
     counts, classes = counts_and_classes(prediction, target, threshold, numbered)
     labels = [literal(name) for name in (classes if names is None else names)]
