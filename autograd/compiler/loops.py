@@ -102,7 +102,7 @@ def tile(loops: Loops, target: Target) -> Tiling:
     ]
     if not reusing or len(loops.term) > 8:
         strided = any(loops.strides[pointer][-1] != 1 for pointer in loads)
-        return Tiling(lanes, 1 if strided else min(count, 4))
+        return Tiling(lanes, 1 if strided else count if count < 8 else 4)
     axis = max(reusing, key=loops.sizes.__getitem__)
     accumulators = target.registers * 3 // 4
     vectors = min(count, target.registers // 8)
