@@ -14,7 +14,7 @@ import numpy as np
 
 from autograd.modes import mode
 from autograd.node import Node
-from autograd.op import shape_of
+from autograd.op import BUILT_IN, shape_of
 from autograd.ops import logic
 from autograd.ops.elementwise import where
 from autograd.ops.reductions import kept
@@ -73,7 +73,7 @@ class Liveness:
             uses = reach[i]
             contribution = where(uses > 0, conform(pull(node, i, g, out, live_inputs), x), 0.0)
         else:  # each entry of the result depends on a whole axis, or on everything
-            axis = node.params.get("axis") if op.name in _ALONG_AXES else None
+            axis = node.params.get("axis") if BUILT_IN.get(op.name) is op else None
             if axis is None:
                 mask = mask if not node.shape else logic.any_(mask)
             elif node.shape == x.shape:
@@ -87,6 +87,3 @@ class Liveness:
         if x.op is not None and x not in self.all_live:
             self.live_uses.add(x, uses)
         return contribution
-
-
-_ALONG_AXES = {"prod", "max", "min", "var", "std", "norm", "logsumexp", "softmax", "log_softmax"}

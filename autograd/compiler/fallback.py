@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd import trees
-from autograd.compiler.captures import Walk
-from autograd.compiler.snapshot import Snapshot
+from autograd.compiler.captures.snapshot import Snapshot
+from autograd.compiler.captures.walk import Walk
 from autograd.compiler.tracer import NeedsArrays, Untraceable
 from autograd.compiler.variants import Call, Specialisation
 from autograd.errors import GradientError

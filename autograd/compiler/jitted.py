@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from autograd import trees
-from autograd.compiler import batches, fallback
+from autograd.compiler import fallback
+from autograd.compiler.runtime import batches
 from autograd.compiler.signatures import HasNodes, describe
 from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Raised, Specialisation, Variant

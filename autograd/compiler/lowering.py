@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.arithmetic import ON_FLOATS, ON_INTEGERS
+from autograd.compiler.llvm.arithmetic import ON_FLOATS, ON_INTEGERS
+from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
 from autograd.node import Node
 from autograd.op import BUILT_IN, Op, shape_of
 from autograd.ops.indexing import Slot, is_basic
 from autograd.tensor import Tensor
 from autograd.value import Value
 
-FLOAT, BOOL, INDEX = np.dtype(float), np.dtype(bool), np.dtype(np.int64)
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _TESTS = {"any": "maximum", "all": "minimum"}

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import native
-from autograd.compiler.driver import CopyRows, Driver
-from autograd.compiler.lowering import FLOAT, Lowering
+from autograd.compiler.llvm import native
+from autograd.compiler.llvm.assembly import FLOAT
+from autograd.compiler.lowering import Lowering
 from autograd.compiler.plan import Inputs, Place, Plan, Step, new_place
-from autograd.compiler.scalar_backend import NotScalar, ScalarBackend
-from autograd.compiler.tensor_backend import TensorBackend
-from autograd.compiler.threads import thread_count
+from autograd.compiler.runtime.driver import CopyRows, Driver
+from autograd.compiler.runtime.threads import thread_count
+from autograd.compiler.scalars.backend import NotScalar, ScalarBackend
+from autograd.compiler.tensors.backend import TensorBackend
 from autograd.compiler.tracer import Field, Tracer
 from autograd.node import Node
 from autograd.op import shape_of

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures import ATOMS
+from autograd.compiler.captures.walk import ATOMS
 from autograd.compiler.tracer import Untraceable
 from autograd.node import Node
 from autograd.tensor import Tensor, holds_nodes, stack_nested

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from autograd import trees
-from autograd.compiler.captures import Walk
-from autograd.compiler.lifting import lift_arrays
-from autograd.compiler.machine import Machine
+from autograd.compiler.captures.lifting import lift_arrays
+from autograd.compiler.captures.snapshot import Snapshot
+from autograd.compiler.captures.walk import Walk
 from autograd.compiler.program import Program
+from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.signatures import describe, result_builder, substitute
-from autograd.compiler.snapshot import Snapshot
 from autograd.compiler.tracer import NeedsArrays, Tracer, Untraceable, bare_leaf
 from autograd.modes import collector_paused, switched
 from autograd.node import Node

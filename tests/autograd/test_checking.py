@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autograd import Tensor, check_grad, detach, numerical_grad, primitive
-from autograd.compiler import arithmetic, native
+from autograd.compiler.llvm import arithmetic, native
 from tests.autograd import checks
 from tests.autograd.checks import assert_same
 from tests.autograd.records import LARGE, each, whole

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from autograd import Tensor, Value, grad, jit, no_grad, value_and_grad
-from autograd.compiler import jitted, native
+from autograd.compiler import jitted
+from autograd.compiler.llvm import native
 from tests.autograd.checks import assert_same, compiled
 
 # The interpreter, kernels on a copy of the argument, and kernels on the caller's own memory.

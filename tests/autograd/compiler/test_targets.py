@@ -6,9 +6,9 @@ import pytest
 
 import autograd
 from autograd import jit, value_and_grad
-from autograd.compiler import native
-from autograd.compiler.driver import Helper
-from autograd.compiler.native import Target
+from autograd.compiler.llvm import native
+from autograd.compiler.llvm.native import Target
+from autograd.compiler.runtime.driver import Helper
 from tests.autograd.checks import assert_same, compiled
 from tests.autograd.compiler.training import check_against_a_loop, data, shuffles, training
 

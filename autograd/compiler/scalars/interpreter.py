@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import arithmetic
-from autograd.compiler.assembly import INDEX, Function, Vector
+from autograd.compiler.llvm import arithmetic
+from autograd.compiler.llvm.assembly import FLOAT, INDEX, Function, Vector
 
 SIDE_BY_SIDE = 4  # sums that run together, so that no addition waits for the one before it
-WORD, FLOAT = np.dtype(np.uint32), np.dtype(float)
+WORD = np.dtype(np.uint32)
 _BINARY = (
     "add",
     "subtract",

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-INDEX, BOOL = np.dtype(np.int64), np.dtype(bool)
+FLOAT, INDEX, BOOL = np.dtype(float), np.dtype(np.int64), np.dtype(bool)
 
 
 def type_name(dtype: np.dtype, lanes: int = 1) -> str:

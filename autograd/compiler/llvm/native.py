@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol
 
 import llvmlite.binding as llvm
 
-from autograd.compiler.assembly import Function
+from autograd.compiler.llvm.assembly import Function
 
 MOST_KERNELS = 2048
 KERNEL = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)

@@ -6,14 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from autograd.compiler.expressions import Builder, Expression
-from autograd.compiler.fusion import Group, fuse
-from autograd.compiler.layout import kernel_step, place_of
+from autograd.compiler.llvm.assembly import BOOL, FLOAT
 from autograd.compiler.plan import LARGEST_COPY, Buffer, Place, Plan, Step, aligned, new_place
-
-BOOL, FLOAT = np.dtype(bool), np.dtype(float)
+from autograd.compiler.tensors.expressions import Builder, Expression
+from autograd.compiler.tensors.fusion import Group, fuse
+from autograd.compiler.tensors.layout import kernel_step, place_of
 
 
 class TensorBackend(Builder):

@@ -9,12 +9,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from autograd.compiler import native
-from autograd.compiler.expressions import Expression
-from autograd.compiler.fusion import Group
-from autograd.compiler.kernels import LoopKernel
-from autograd.compiler.loops import Instruction, Loops, cycles, merged, tile
+from autograd.compiler.llvm import native
 from autograd.compiler.plan import Place, Step, new_place
+from autograd.compiler.tensors.expressions import Expression
+from autograd.compiler.tensors.fusion import Group
+from autograd.compiler.tensors.kernels import LoopKernel
+from autograd.compiler.tensors.loops import Instruction, Loops, cycles, merged, tile
 
 
 def place_of(x: Expression) -> Place:

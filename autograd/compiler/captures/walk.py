@@ -19,8 +19,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.bytecode import IMPURE, is_library_function, is_pure, reads
-from autograd.compiler.snapshot import MISSING, RANDOM, Snapshot
+from autograd.compiler.captures.bytecode import IMPURE, is_library_function, is_pure, reads
+from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot
 from autograd.compiler.tracer import Untraceable
 from autograd.modes import Mode
 from autograd.node import Node
@@ -230,6 +230,8 @@ class Walk:
         found = list(x) if isinstance(x, tuple | frozenset) else []
         if isinstance(x, _CONTAINERS):
             found += self.snapshot.watch_container(x)
+        if isinstance(x, collections.defaultdict):
+            found.append(self.snapshot.watch_name(x, "default_factory"))
         if hasattr(x, "__dict__"):
             self._watch_namespace(x)
             self.snapshot.watch_name(x, "__dict__")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from autograd.compiler.assembly import Vector
+from autograd.compiler.llvm.assembly import Vector
 
 # ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 _LN2 = {4: (0.693359375, -2.1219444005469057e-4), 8: (0.6931471803691238, 1.9082149292705877e-10)}

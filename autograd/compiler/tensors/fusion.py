@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from autograd.compiler.expressions import Expression, Shape
-from autograd.compiler.loops import LONG_OPS
 from autograd.compiler.plan import phantom
+from autograd.compiler.tensors.expressions import Expression, Shape
+from autograd.compiler.tensors.loops import LONG_OPS
 
 LARGEST_GROUP = 64
 

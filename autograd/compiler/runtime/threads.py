@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from autograd.compiler import native
-from autograd.compiler.driver import MAILBOX_WORDS, Helper
+from autograd.compiler.llvm import native
+from autograd.compiler.runtime.driver import MAILBOX_WORDS, Helper
 
 MOST_THREADS = 8
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import arithmetic
-from autograd.compiler.assembly import INDEX, Function, Vector
-from autograd.compiler.loops import Instruction, Loops, Tiling
+from autograd.compiler.llvm import arithmetic
+from autograd.compiler.llvm.assembly import INDEX, Function, Vector
+from autograd.compiler.tensors.loops import Instruction, Loops, Tiling
 
 Point = dict[int, Vector]  # the loop variable of each axis
 

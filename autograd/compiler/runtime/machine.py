@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import driver, native
+from autograd.compiler.llvm import native
 from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place, Step
 from autograd.compiler.program import Program
-from autograd.compiler.threads import helpers
+from autograd.compiler.runtime import driver
+from autograd.compiler.runtime.threads import helpers
 
 # Giving up Python's lock and taking it back would cost a short program more than it runs for.
 _HOLDING_THE_LOCK = ctypes.PYFUNCTYPE(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from autograd.compiler.machine import Machine
+from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Variant
 from autograd.modes import mode

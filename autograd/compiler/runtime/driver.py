@@ -11,9 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autograd.compiler.assembly import BOOL, INDEX, Function, Vector
+from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX, Function, Vector
 
-FLOAT = np.dtype(float)
 STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS = range(7)  # the driver's arguments
 MAILBOX_WORDS = 16  # two cache lines: state, kernel, pointers, start, stop
 IDLE, POSTED, TAKEN = range(3)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.compiler.native import Target
+from autograd.compiler.llvm.native import Target
 
 LARGEST_PANEL = 128 * 1024  # bytes of stack
 _CYCLES = {

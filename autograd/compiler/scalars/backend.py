@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.interpreter import OPCODES, SIDE_BY_SIDE, Interpreter
+from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
 from autograd.compiler.plan import Buffer, Place, Plan, Step, constant_place
+from autograd.compiler.scalars.interpreter import OPCODES, SIDE_BY_SIDE, Interpreter
 
-FLOAT, BOOL, INDEX = np.dtype(float), np.dtype(bool), np.dtype(np.int64)
 _LOGIC = {"and": "minimum", "or": "maximum", "xor": "not_equal"}  # truth is 1.0 or 0.0 here
 
 

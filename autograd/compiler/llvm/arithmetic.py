@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler import transcendental
-from autograd.compiler.assembly import BOOL, Vector
+from autograd.compiler.llvm import transcendental
+from autograd.compiler.llvm.assembly import BOOL, FLOAT, Vector
 
 Emitter = Callable[..., Vector]
-DOUBLE = np.dtype(float)
 
 
 def cast(x: Vector, dtype: np.dtype) -> Vector:
@@ -40,7 +39,7 @@ def _libm(name: str, *xs: Vector) -> Vector:
     """Call the C library's function, lane by lane."""
     f, dtype, lanes = xs[0].f, xs[0].dtype, xs[0].lanes
     if lanes == 1:
-        return cast(f.call(name, [cast(x, DOUBLE) for x in xs], DOUBLE), dtype)
+        return cast(f.call(name, [cast(x, FLOAT) for x in xs], FLOAT), dtype)
     arrays = [f.stack_array(dtype, lanes) for _ in xs]
     for array, x in zip(arrays, xs):
         f.store(array, x)
@@ -58,8 +57,8 @@ def _circular(name: str, x: Vector) -> Vector:
     if x.lanes == 1:
         return _libm(name, x)
     f, result = x.f, x.f.stack_array(x.dtype, x.lanes)
-    terms = 9 if x.dtype == DOUBLE else 5
-    f.store(result, cast(transcendental.sine(cast(x, DOUBLE), name == "cos", terms), x.dtype))
+    terms = 9 if x.dtype == FLOAT else 5
+    f.store(result, cast(transcendental.sine(cast(x, FLOAT), name == "cos", terms), x.dtype))
     huge = x.intrinsic("fabs").compare("gt", transcendental.LARGEST_ANGLE)
     any_huge = f.call(f"llvm.vector.reduce.or.v{x.lanes}i1", [huge], BOOL)
     f.when(any_huge, lambda: f.store(result, _libm(name, x)))

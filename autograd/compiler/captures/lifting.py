@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.bytecode import is_library_function, reads
-from autograd.compiler.snapshot import Snapshot
+from autograd.compiler.captures.bytecode import is_library_function, reads
+from autograd.compiler.captures.snapshot import Snapshot
 from autograd.compiler.tracer import bare_leaf
 
 MOST_COPIES = 100

@@ -1,0 +1,1 @@
+"""Running a compiled program: its memory, the native driver, threads and batches."""
