@@ -35,7 +35,8 @@ class Network(BaseEstimator):
             convergence, and of the settings below only `alpha` applies.
         alpha: The L2 penalty, on z-scored data, as in scikit-learn. "auto" is 1e-4 for a network,
             1 for logistic regression and 0 for linear regression.
-        lr, epochs, batch_size: For Adam.
+        lr, epochs, batch_size: For Adam. A narrow network needs larger steps, so "auto" is 0.1
+            over the widest layer's width, held between 0.001 and 0.01.
         tol, patience: Stop when the loss has not fallen by `tol` for `patience` epochs.
         validation: The share of rows to hold out. If given, their loss is the one watched.
 
@@ -51,7 +52,7 @@ class Network(BaseEstimator):
         activation: Any = "relu",
         alpha: Any = "auto",
         dropout: float = 0.0,
-        lr: Any = 1e-3,
+        lr: Any = "auto",
         epochs: int = 200,
         batch_size: int | None = 200,
         tol: float = 1e-4,
@@ -106,12 +107,13 @@ class Network(BaseEstimator):
         self.history_: Any
         if hidden:
             rows = min(count("batch_size", self.batch_size or len(X)), len(X))
+            suited = min(max(0.1 / max(hidden), 1e-3), 1e-2)
             self.history_ = fit(
                 model,
                 X,
                 y,
                 loss=loss,
-                optimizer=Adam(model.parameters(), self.lr),
+                optimizer=Adam(model.parameters(), suited if self.lr == "auto" else self.lr),
                 epochs=self.epochs,
                 batch_size=rows,
                 penalty=l2(strength * len(X) / (total * rows)) if alpha else None,

@@ -88,3 +88,8 @@ def test_a_search_over_a_dask_cluster_equals_a_local_one(blobs):
         spread = search.set_params(n_jobs=2).fit(*blobs).cv_results_["mean_test_score"]
     assert_allclose(spread, local)
     assert local.min() > 0.7
+
+
+def test_a_narrow_network_learns_with_the_defaults():
+    X, y = datasets.load_iris(return_X_y=True)
+    assert nn.Classifier(hidden=8, random_state=0).fit(X, y).score(X, y) > 0.96
