@@ -91,7 +91,7 @@ class Step:
             self.asked_for = steps = self.asked_for + steps
             products = steps * rows * sum(p.size for p in self.parameters)
             if steps <= 200 and products <= 2e8 and steps * len(self.parameters) <= 4000:
-                return Eager(self.step, f"{steps:g} small steps take less time than compiling")
+                return Eager(self.step, "so short a run takes less time than compiling")
         self.jitted = self.jitted or autograd.jit(self.step)
         return self.jitted
 

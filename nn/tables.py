@@ -80,7 +80,8 @@ def as_node(data: Any, name: str = "the input", dtype: Any = None) -> Any:
 def check_rows(**tables: Any) -> int:
     """The number of rows, which must be the same in each table and more than none."""
     for name, table in tables.items():
-        if not hasattr(table, "__len__") or getattr(table, "shape", None) == ():
+        sized = hasattr(table, "__len__") and getattr(table, "shape", None) != ()
+        if not sized or isinstance(table, dict | set | str):
             raise TypeError(
                 f"{name} must have one row for each example, but it is a "
                 f"{type(table).__name__}. Pass an array, a list or a DataFrame"
@@ -117,6 +118,8 @@ def _by_name(data: Any, name: str, columns: Sequence[str] | None) -> Any:
     found = column_names(data)
     if found is None or found == list(columns):
         return data
+    if repeated := [column for column in columns if found.count(column) > 1]:
+        raise ValueError(f"{name} has several columns called {repeated[0]!r}. Rename them")
     if missing := [column for column in columns if column not in found]:
         raise ValueError(
             f"{name} lacks the columns {missing}, which the model was fitted with; it has {found}. "

@@ -80,6 +80,8 @@ def fit(
     epochs = None if epochs is None else count("epochs", epochs, least=0)
     min_delta = amount("min_delta", min_delta)
     callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+    if penalty is not None and not callable(penalty):
+        raise TypeError(f"penalty must be a function of the model, such as nn.l2({penalty!r})")
     paired = isinstance(validation, tuple | list) and len(validation) == 2
     share = 0.0 if paired else amount("validation, if not a pair (X, y),", validation or 0, below=1)
     if patience and not (paired or share):

@@ -114,6 +114,8 @@ Y = [0, 1, 2]
         (FRAME, Y, {"loss": nn.mse}, "cross_entropy"),
         (FRAME, Y, {"loss": lambda p, y: p}, "one number"),
         (FRAME, Y, {"validation": (FRAME, [0, 1, 9])}, "has 9"),
+        (FRAME, Y, {"penalty": 0.1}, r"nn.l2\(0.1\)"),
+        (dict(FRAME), Y, {}, "it is a dict"),
         (FRAME, Y, {"patience": 2}, "validation=0.2"),
         (FRAME, Y, {"sample_weight": [0, 0, 0]}, "every weight is zero"),
         (FRAME, Y, {"optimizer": nn.SGD(network())}, "none of this model's parameters"),
