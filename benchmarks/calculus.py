@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import subprocess
-import sys
+import tempfile
 import venv
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import jax
@@ -29,17 +31,17 @@ CASES = [
 ]
 
 
-def _hips_python() -> Path:
-    """HIPS autograd has our import name, so it lives in an environment of its own."""
-    home = Path(__file__).with_name(".hips")
-    python = home / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-    if not home.exists():
+@contextmanager
+def _hips() -> Iterator[Any]:
+    """HIPS autograd has our import name, so it runs in an environment of its own."""
+    with tempfile.TemporaryDirectory() as home:
         venv.create(home, with_pip=True)
-    packages = ["autograd", f"numpy=={np.__version__}"]
-    subprocess.run(
-        [python, "-m", "pip", "install", "-q", *packages], check=True, capture_output=True
-    )
-    return python
+        python = Path(home, "bin", "python")
+        install = [python, "-m", "pip", "install", "autograd", f"numpy=={np.__version__}"]
+        subprocess.run(install, check=True, capture_output=True)
+        command = [python, "-I", problems.__file__]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+            yield process
 
 
 def _ask(hips: Any, *request: Any) -> Timed:
@@ -52,11 +54,7 @@ def _ready(f: Any, x: Any) -> Any:
 
 
 def rows() -> Iterator[Row]:
-    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with (
-        subprocess.Popen([_hips_python(), "-I", problems.__file__], **pipes) as hips,
-        jax.enable_x64(),
-    ):
+    with _hips() as hips, jax.enable_x64():
         for transform, name, sizes in CASES:
             for size in sizes:
                 f, x = getattr(problems, name)(np, size)

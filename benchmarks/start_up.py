@@ -40,10 +40,10 @@ def _row(
     return Row(work, mine, peer, others, target)
 
 
-def _command(*arguments: str) -> float:
+def _seconds(program: str, *arguments: str) -> float:
     start = time.perf_counter()
     subprocess.run(
-        [Path(sys.executable).with_name("glassgrad"), *arguments], check=True, capture_output=True
+        [Path(sys.executable).with_name(program), *arguments], check=True, capture_output=True
     )
     return time.perf_counter() - start
 
@@ -68,6 +68,6 @@ def rows() -> Iterator[Row]:
     )
     with tempfile.TemporaryDirectory() as folder:
         arguments = "c = a + b; d = b + 1; e = c * d", "a=3", "b=2", "-o", f"{folder}/graph.svg"
-        command = statistics.median(_command(*arguments) for _ in range(5))
-    torch = statistics.median(_timed("import time", "import torch") for _ in range(3))
-    yield Row("The command, with its picture", command, "import torch", torch)
+        command = statistics.median(_seconds("glassgrad", *arguments) for _ in range(5))
+    floor = statistics.median(_seconds("python", "-c", "import numpy") for _ in range(5))
+    yield Row("The command, with its picture", command, "starting Python with NumPy", floor)
