@@ -81,14 +81,12 @@ class Step:
         self.parts, self.parameters = (model, loss, penalty), optimizer.parameters
         self.step = make_step(model, loss, penalty, optimizer)
         self.jitted: Any = None
-        self.asked_for = 0.0
 
     def runner(self, jit: bool | None, steps: float, rows: int) -> Any:
-        """Compiled, unless the user says no or its runs add up to less time than compiling."""
+        """Compiled, unless the user says no or so many steps take less time than compiling."""
         if jit is not None and not jit:
             return Eager(self.step, "jit=False")
-        if jit is None and self.jitted is None:
-            self.asked_for = steps = self.asked_for + steps
+        if jit is None:
             products = steps * rows * sum(p.size for p in self.parameters)
             if steps <= 200 and products <= 2e8 and steps * len(self.parameters) <= 4000:
                 return Eager(self.step, "so short a run takes less time than compiling")

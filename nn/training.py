@@ -125,7 +125,10 @@ def fit(
         if paired:
             validate()  # any mistake in it shows now, and not after an epoch
 
-    step = step_for(model, reader.loss, penalty, optimizer).runner(jit, steps, rows)
+    # Counting the optimiser's earlier steps, a loop of tiny fits comes to be compiled too.
+    step = step_for(model, reader.loss, penalty, optimizer).runner(
+        jit, optimizer.steps + steps, rows
+    )
     run = Run(model, optimizer, step, source, validate, patience, min_delta, callbacks)
     if reader.columns is not None:
         model.feature_names = reader.columns
