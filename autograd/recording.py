@@ -23,6 +23,13 @@ def leaf(data: Any) -> Any:
     return Value(data) if isinstance(data, int | float) else Tensor(data)
 
 
+def constant(array: np.ndarray) -> Tensor:
+    """A Tensor on this very array, which nothing may change from now on. No op needs to copy it."""
+    node, array = _blank(Tensor), array.view()
+    node._fill(elementwise.detach, array, (array,), (array,), {})
+    return node
+
+
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
     if op.elementwise and type(inputs[0]) is not Tensor and all(map(_is_number, inputs)):
         return apply_to_values(op, inputs)

@@ -29,10 +29,16 @@ class Totals:
         self.parts: dict[Node, list[Part]] = {}
 
     def add(self, node: Node, contribution: Any) -> None:
-        if type(contribution) is Part:
+        kind = type(contribution)
+        if kind is Part:
             self.parts.setdefault(node, []).append(contribution)
             return
-        if type(contribution) is not Value or type(node) is not Value:
+        if type(node) is Value:
+            fits = kind is float or kind is Value
+        else:
+            alike = kind is np.ndarray and type(node) is Tensor
+            fits = alike and contribution.shape == node.shape and contribution.dtype is node.dtype
+        if not fits:
             contribution = conform(contribution, node)
         so_far = self.sums.get(node)
         self.sums[node] = contribution if so_far is None else so_far + contribution

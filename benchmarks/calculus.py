@@ -81,7 +81,10 @@ def rows() -> Iterator[Row]:
         yield from Race(
             f"minimize by Newton, rosenbrock {size}",
             lambda f=f, x=x: nn.minimize(f, x, method="newton").x,
-            {"SciPy, derivatives by hand": (lambda solve=solve: solve().x, None)},
-            tolerance=1e-6,
+            {
+                "SciPy, derivatives by hand": (lambda solve=solve: solve().x, None),
+                "SciPy, no derivatives": (lambda f=f, x=x: scipy.optimize.minimize(f, x).x, None),
+            },
+            tolerance=1e-4,
             rounds=3,
         ).run()

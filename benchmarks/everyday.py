@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 import nn
 import viz
-from autograd import Value
+from autograd import Value, jit
 from benchmarks.race import Race, Row
 
 
@@ -36,12 +37,17 @@ def _in_torch(model: nn.Module) -> torch.nn.Module:
 def _model(sizes: list[int], folder: Path) -> Iterator[Row]:
     model = nn.MLP(sizes, output="softmax", seed=0, dtype=np.float32)
     theirs, name = _in_torch(model), "-".join(map(str, sizes))
+    fast = jit(model)
     for count in (1, 1_000, 10_000):
         X = np.random.default_rng(0).normal(size=(count, sizes[0])).astype(np.float32)
         predict = torch.inference_mode()(lambda X=X: theirs(torch.from_numpy(X)).numpy())
         work = f"predict {name}, {count:,} × {sizes[0]}"
         yield from Race(
             work, lambda X=X: model.predict(X), {"PyTorch": (predict, None)}, 1, 1e-4, 5
+        ).run()
+        compiled = partial(fast, X)
+        yield from Race(
+            f"{work}: jit(model)", compiled, {"PyTorch": (predict, None)}, 1, 1e-4, 5
         ).run()
 
     def ours() -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Tensor, log_softmax, relu, softplus
-from autograd.ops.elementwise import guard
+from autograd.ops.elementwise import patch
 from autograd.tensor import holds_nodes
 from nn.logits import SIGMOID, SOFTMAX, STEP, scores_behind
 from nn.tables import as_node
@@ -99,9 +99,9 @@ def binary_cross_entropy(
     # A term whose factor is 0 counts for nothing, even if its logarithm is infinite.
     if z is None:
         _check_range(p, "sigmoid")
-        losses = -y * np.log(guard(p, y == 0)) - (1 - y) * np.log(guard(1 - p, y == 1))
+        losses = -y * np.log(patch(p, y == 0)) - (1 - y) * np.log(patch(1 - p, y == 1))
     else:
-        losses = y * softplus(guard(-z, y == 0)) + (1 - y) * softplus(guard(z, y == 1))
+        losses = y * softplus(patch(-z, y == 0)) + (1 - y) * softplus(patch(z, y == 1))
     return _average(losses, sample_weight, _binary(class_weight, y))
 
 
@@ -127,12 +127,12 @@ def cross_entropy(
         _check_range(p, "softmax")
         total = p.sum(axis=-1)
         refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
-        log_p = np.log(guard(p, y == 0))
+        log_p = np.log(patch(p, y == 0))
     else:
         if from_logits and (z == np.inf).any():  # a certain class rules out all the others
             certain = z == np.inf
             z = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, z))
-        log_p = guard(log_softmax(z), y == 0)
+        log_p = patch(log_softmax(z), y == 0)
     if sample_weight is None and class_weight is None:
         return (log_p * (y * (-p.shape[-1] / p.size))).sum()  # the same mean, in fewer nodes
     by_class = None
@@ -208,4 +208,4 @@ def _average(losses: Any, sample_weight: Any, weights: Any = None) -> Any:
     if weights is None:
         return losses.mean()
     mean_weight = weights.mean()
-    return (guard(losses, weights == 0) * weights).mean() / guard(mean_weight, mean_weight == 0)
+    return (patch(losses, weights == 0) * weights).mean() / patch(mean_weight, mean_weight == 0)

@@ -10,6 +10,7 @@ import numpy as np
 
 import nn
 from autograd import Node, Noise, Tensor, no_grad
+from autograd.recording import constant
 from autograd.tensor import holds_nodes
 from nn.tables import as_node, numbers
 
@@ -48,7 +49,11 @@ class Module:
 
     def predict(self, X: Any) -> np.ndarray:
         """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
-        with in_mode(self, training=False), no_grad():
+        held = members(self)
+        with in_mode(self, training=False, held=held), no_grad():
+            if _is_plain_data(X):
+                x = numbers(X, "the input", precision(self, held), self.expected_columns())
+                X = constant(x) if x.ndim else x
             output = as_node(self(X), "the model's output")
         return np.array(output.data)
 
@@ -135,16 +140,18 @@ def named(module: Module, kind: Any) -> list[tuple[str, Any]]:
     ]
 
 
-def precision(module: Module) -> np.dtype:
+def precision(module: Module, held: list[Member] | None = None) -> np.dtype:
     """The dtype in which to hand a module its input: the widest that it holds."""
-    held = {x.dtype for _, x in named(module, (Tensor, np.ndarray)) if x.dtype.kind == "f"}
-    return max(held, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+    arrays = [m.value for m in held or members(module) if isinstance(m.value, Tensor | np.ndarray)]
+    dtypes = {x.dtype for x in arrays if x.dtype.kind == "f"}
+    return max(dtypes, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
 
 
 @contextmanager
-def in_mode(model: Module, training: bool) -> Iterator[None]:
+def in_mode(model: Module, training: bool, held: list[Member] | None = None) -> Iterator[None]:
     """Set every module's `training` flag, and afterwards put each back as it was."""
-    switched = [module for _, module in model.named_modules() if module.training != training]
+    inside = [m.value for m in held or members(model) if isinstance(m.value, Module)]
+    switched = [module for module in (model, *inside) if module.training != training]
     for module in switched:
         module.training = training
     try:

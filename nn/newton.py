@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Generator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,20 +41,29 @@ def newton(evaluate: Evaluate, hessian: Callable[..., np.ndarray], at: Point) ->
         # rounding of the large ones.
         units = np.sqrt(abs(H.diagonal()))
         units[units == 0] = 1
-        curvatures, axes = np.linalg.eigh(H / np.outer(units, units))
-        largest = abs(curvatures).max()
-        slopes = axes.T @ (at.gradient / units)
-        step = -(axes @ (slopes / np.maximum(abs(curvatures), 1e-14 * largest))) / units
+        step, down = _newton_step(H / np.outer(units, units), at.gradient / units)
+        step = step / units
         ended = ending.reached(at, step)
         found = None if ended else backtrack(evaluate, at, step)
-        if found is None and curvatures[0] < -1e-8 * largest:
+        if found is None and down is not None:
             # A saddle or a summit has no slope to follow, but there is a way down.
-            down = axes[:, 0] / units
+            down = down / units
             found = backtrack(evaluate, at, -down if down @ at.gradient > 0 else down, strict=True)
         if found is None:
             return ended or _within_rounding(at, step)
         at = found
         yield at
+
+
+def _newton_step(H: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The step, and the direction in which f curves down most, if there is one."""
+    with suppress(np.linalg.LinAlgError):
+        if np.linalg.cholesky(H).diagonal().min() > 1e-4:  # a clear bowl needs no eigenvalues
+            return -np.linalg.solve(H, gradient), None
+    curvatures, axes = np.linalg.eigh(H)
+    largest = abs(curvatures).max()
+    step = -axes @ (axes.T @ gradient / np.maximum(abs(curvatures), 1e-14 * largest))
+    return step, axes[:, 0] if curvatures[0] < -1e-8 * largest else None
 
 
 def lbfgs(evaluate: Evaluate, at: Point, memory: int = 20) -> Descent:

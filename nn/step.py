@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd import Node, Tensor
+from autograd import Node
+from autograd.recording import constant
 from nn.module import Module
 from nn.optimizer import Optimizer
 
@@ -49,7 +50,7 @@ def make_step(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Opt
 
 def as_batch(arrays: Sequence[np.ndarray]) -> list[Any]:
     """Floats become Tensors, so that models and losses get the same things compiled or not."""
-    return [Tensor(a) if type(a) is np.ndarray and a.dtype.kind == "f" else a for a in arrays]
+    return [constant(a) if type(a) is np.ndarray and a.dtype.kind == "f" else a for a in arrays]
 
 
 class Eager:

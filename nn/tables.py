@@ -55,7 +55,7 @@ def numbers(
             else:
                 array = _floats(cells, dtype)
             # The sum needs no memory, and is finite only if every cell is.
-            if math.isfinite(array.sum()) or np.isfinite(array).all():
+            if math.isfinite(np.einsum("i->", array.ravel())) or np.isfinite(array).all():
                 return array
     except (TypeError, ValueError, OverflowError):
         pass

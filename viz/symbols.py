@@ -25,7 +25,7 @@ BINDING = {
     "//": PRODUCT,
     "%": PRODUCT,
 }
-UNSEEN = (elementwise.guard, shapes.astype_op, shapes.as_value)
+UNSEEN = (elementwise.patch, shapes.astype_op, shapes.as_value)
 MOST_ARGUMENTS = 4
 
 

@@ -39,7 +39,7 @@ divide = op("divide", np.divide,
     symbol="/", scalar=operator.truediv)
 power = op("power", np.power,
     lambda g, out, x, y: g * y * power(_base(x, y), y - 1),
-    lambda g, out, x, y: g * out * log(guard(x, x == 0)),
+    lambda g, out, x, y: g * out * log(patch(x, x == 0)),
     symbol="**", scalar=math.pow)
 remainder = op("remainder", np.remainder,
     unchanged,
@@ -79,8 +79,8 @@ arctan2 = op("arctan2", np.arctan2,
     lambda g, out, y, x: -g * y / (x * x + y * y),
     scalar=math.atan2)
 hypot = op("hypot", np.hypot,
-    lambda g, out, x, y: g * x / guard(out, out == 0),
-    lambda g, out, x, y: g * y / guard(out, out == 0),
+    lambda g, out, x, y: g * x / patch(out, out == 0),
+    lambda g, out, x, y: g * y / patch(out, out == 0),
     scalar=math.hypot)
 
 sigmoid = op("sigmoid", lambda x: 1 / (1 + np.exp(-x)),
@@ -121,7 +121,7 @@ detach = op("detach", lambda x: x, None, scalar=float, linear=True)
 
 # `x`, but 1 where it is `unsafe`. It keeps a rule finite at a single point and changes nothing
 # anywhere else, so higher derivatives stay right. Formulas print it as `x`.
-guard = op("guard", lambda x, unsafe: np.where(unsafe, 1, x),
+patch = op("patch", lambda x, unsafe: np.where(unsafe, 1, x),
     lambda g, out, x, unsafe: where(unsafe, 0.0, g),
     None,
     scalar=lambda x, unsafe: 1.0 if unsafe else x)
@@ -131,8 +131,8 @@ guard = op("guard", lambda x, unsafe: np.where(unsafe, 1, x),
 def _base(x: Any, y: Any) -> Any:
     """The slope of x**0 is 0 even at x = 0, where 0 × x**-1 is not."""
     if isinstance(y, int | float):
-        return x if y else guard(x, x == 0)
-    return guard(x, (x == 0) & (y == 0))
+        return x if y else patch(x, x == 0)
+    return patch(x, (x == 0) & (y == 0))
 
 
 def select(condition: Any, x: Any, y: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from autograd.op import Op, Operand, declare, shape_of
-from autograd.ops.elementwise import absolute, exp, guard
+from autograd.ops.elementwise import absolute, exp, patch
 from autograd.ops.indexing import concatenate, flip, stack
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
 
@@ -27,6 +27,17 @@ def _count(x: Any, axis: Axis) -> int:
     return math.prod([shape_of(x)[i] for i in axis])
 
 
+def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
+    def combine(x: Any, axis: Axis, keepdims: bool) -> Any:
+        if axis == (1,) and x.ndim == 2 and x.shape[1] < 16 and len(x) > 100:
+            # NumPy is many times quicker on a few long rows than on many short ones.
+            combined = ufunc.reduce(x.T.copy())
+            return combined[:, None] if keepdims else combined
+        return ufunc.reduce(x, axis, None, None, keepdims)
+
+    return combine
+
+
 def _total(x: Any, axis: Axis) -> Any:
     return sum_op(x, axis=axis, keepdims=True)
 
@@ -37,7 +48,7 @@ def _centred(x: Any, axis: Axis) -> Any:
 
 def _shifted(x: Any, axis: Axis) -> Any:
     """Softmax does not change when its inputs all move together, and now exp cannot overflow."""
-    return x - x.max(axis=axis, keepdims=True)
+    return x - max_op(x, axis=axis, keepdims=True)
 
 
 def _softmax(x: Any, axis: Axis) -> Any:
@@ -73,7 +84,7 @@ def _share_among_ties(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> A
 def _std_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool, ddof: float) -> Any:
     # Equal entries can differ from their rounded mean. Centring twice makes them exactly 0.
     slope = _centred(_centred(x, axis), axis) / (_count(x, axis) - ddof)
-    return kept(g / guard(out, out == 0), x, axis) * slope
+    return kept(g / patch(out, out == 0), x, axis) * slope
 
 
 def _prod_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
@@ -95,20 +106,20 @@ def _product_of_others(rows: Any) -> Any:
 
 
 # fmt: off
-sum_op = declare("sum", np.add.reduce, _spread, linear=True)
+sum_op = declare("sum", _combining(np.add), _spread, linear=True)
 mean_op = declare("mean",
     lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / _count(x, axis),
     lambda g, out, x, axis, keepdims: _spread(g / _count(x, axis), out, x, axis, keepdims),
     linear=True)
-prod_op = declare("prod", np.multiply.reduce, _prod_rule)
-max_op = declare("max", np.maximum.reduce, _share_among_ties)
-min_op = declare("min", np.minimum.reduce, _share_among_ties)
+prod_op = declare("prod", _combining(np.multiply), _prod_rule)
+max_op = declare("max", _combining(np.maximum), _share_among_ties)
+min_op = declare("min", _combining(np.minimum), _share_among_ties)
 var_op = declare("var", _var,
     lambda g, out, x, axis, keepdims, ddof:
         kept(g, x, axis) * 2 * _centred(x, axis) / (_count(x, axis) - ddof))
 std_op = declare("std", lambda x, **params: np.sqrt(_var(x, **params)), _std_rule)
 norm_op = declare("norm", lambda x, **params: np.sqrt(sum_op(x * x, **params)),
-    lambda g, out, x, axis, keepdims: kept(g / guard(out, out == 0), x, axis) * x)
+    lambda g, out, x, axis, keepdims: kept(g / patch(out, out == 0), x, axis) * x)
 logsumexp_op = declare("logsumexp", _logsumexp,
     lambda g, out, x, axis, keepdims: kept(g, x, axis) * softmax_op(x, axis=axis))
 softmax_op = declare("softmax", _softmax,
@@ -191,4 +202,4 @@ def norm(x: Any, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> 
     if ord == 0:
         return sum_(astype(x != 0, x.dtype), axis, keepdims=keepdims)
     total = sum_(absolute(x) ** ord, axis, keepdims=keepdims)
-    return guard(total, total == 0) ** (1 / ord) * (total != 0)
+    return patch(total, total == 0) ** (1 / ord) * (total != 0)

@@ -118,7 +118,7 @@ RECORDS = [
     each("relu", f=autograd.relu, like=lambda x: np.maximum(x, 0)),
     each("step", f=autograd.step, like=lambda x: np.heaviside(x, 0)),
     each("detach", f=lambda x: elementwise.detach(np.floor(x)), like=np.floor),
-    each("guard", f=lambda x: elementwise.guard(x, x < 0), like=lambda x: np.where(x < 0, 1, x)),
+    each("patch", f=lambda x: elementwise.patch(x, x < 0), like=lambda x: np.where(x < 0, 1, x)),
 
     each(np.less), each(np.less_equal), each(np.greater), each(np.greater_equal),
     each(np.equal), each(np.not_equal), each(np.isnan), each(np.isinf), each(np.isfinite),

@@ -20,7 +20,7 @@ OPERATORS = {
 FUNCTIONS: dict[str, Op] = {
     name: op
     for name, op in BUILT_IN.items()
-    if op.elementwise and not (op.discrete or op.symbol) and name not in ("guard", "where")
+    if op.elementwise and not (op.discrete or op.symbol) and name not in ("patch", "where")
 }
 FUNCTIONS |= {name.replace("arc", "a"): op for name, op in FUNCTIONS.items()}
 FUNCTIONS |= {"ln": each.log, "max": each.maximum, "min": each.minimum, "pow": each.power}
