@@ -33,7 +33,7 @@ def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
             # NumPy is many times quicker on a few long rows than on many short ones.
             combined = ufunc.reduce(x.T.copy())
             return combined[:, None] if keepdims else combined
-        return ufunc.reduce(x, axis, None, None, keepdims)
+        return ufunc.reduce(x, axis, keepdims=keepdims)
 
     return combine
 

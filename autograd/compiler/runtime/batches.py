@@ -15,7 +15,7 @@ from autograd.modes import mode
 if TYPE_CHECKING:
     from autograd.compiler.jitted import Jitted
 
-CYCLES_PER_CALL = 50e6  # then Python gets a turn, and so does Ctrl-C
+CYCLES_PER_CALL = 20e6  # then Python gets a turn, and so does Ctrl-C
 NESTED = "it was called on nodes, inside another transform, or under debug()"
 TOO_CLOSE = "a condition is so close that rounding decides it"
 

@@ -14,7 +14,7 @@ from autograd.compiler.llvm import native
 from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place, Step
 from autograd.compiler.program import Program
 from autograd.compiler.runtime import driver
-from autograd.compiler.runtime.threads import helpers
+from autograd.compiler.runtime.threads import Pace
 
 # Giving up Python's lock and taking it back would cost a short program more than it runs for.
 _HOLDING_THE_LOCK = ctypes.PYFUNCTYPE(
@@ -57,6 +57,7 @@ class Machine:
         for place, contents in program.plan.preset:
             self.memory.array(place)[...] = contents
         self._link()
+        self._pace = Pace() if max(program.threads, default=1) > 1 else None
         self._pack_captured, self._captured_slots = self._ports(program.captured)
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
         self._numbers_read = program.fields[: program.captured.numbers]
@@ -139,11 +140,12 @@ class Machine:
 
     def _run(self, batches: int) -> int:
         """How many of the batches were left undone, because a guard failed."""
-        if max(self.program.threads) == 1:
-            left = self._drive(batches)
-        else:
-            with helpers() as self._header[driver.MAILBOXES]:
-                left = self._drive(batches)
+
+        def drive(mailboxes: int) -> int:
+            self._header[driver.MAILBOXES] = mailboxes
+            return self._drive(batches)
+
+        left = self._pace.run(batches, drive) if self._pace else self._drive(batches)
         if self.memory.interrupts:
             raise self.memory.interrupts.pop()
         return left

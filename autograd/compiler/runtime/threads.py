@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 
 import numpy as np
@@ -58,3 +59,27 @@ def helpers() -> Iterator[int]:
         yield team.mailboxes.ctypes.data
     finally:
         team.busy.release()
+
+
+class Pace:
+    """Whether a program runs quicker with helpers. On a busy machine, waiting for them is slower.
+
+    The results are the same either way, so it tries both, and every so often looks again.
+    """
+
+    def __init__(self) -> None:
+        self.runs = 0
+        self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
+
+    def run(self, batches: int, drive: Callable[[int], int]) -> int:
+        """`drive` takes the mailboxes' address, and returns how many batches it left undone."""
+        self.runs += 1
+        helped = (self.seconds[True] <= 0.9 * self.seconds[False]) != (self.runs % 16 == 0)
+        start = time.perf_counter()
+        with helpers() if helped else nullcontext(0) as mailboxes:
+            left = drive(mailboxes)
+        took = (time.perf_counter() - start) / max(1, batches - left)
+        # One bad run is soon forgotten, so believe good news at once and bad news slowly.
+        before = self.seconds[helped] or took
+        self.seconds[helped] = min(took, 0.75 * before + 0.25 * took)
+        return left
