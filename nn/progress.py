@@ -15,13 +15,15 @@ class Progress:
 
     def __init__(self, wanted: bool | None, epochs: float) -> None:
         self.bar: Any = None
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        notebook = "ipykernel" in sys.modules  # which shows stderr as if it were an error
+        watched = notebook or (sys.stderr is not None and sys.stderr.isatty())
         if wanted or (wanted is None and watched):
             with warnings.catch_warnings(action="ignore"):  # without ipywidgets, text will do
                 from tqdm.auto import tqdm
 
             total = None if epochs == math.inf else epochs
-            self.bar = tqdm(total=total, unit="epoch", delay=0 if wanted else 1)
+            file = sys.stdout if notebook else sys.stderr
+            self.bar = tqdm(total=total, unit="epoch", delay=0 if wanted else 1, file=file)
 
     def show(self, history: History) -> None:
         if self.bar is not None:

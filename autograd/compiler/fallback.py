@@ -25,9 +25,8 @@ def run(f: Callable[..., Any], call: Call, why: Untraceable, known: Specialisati
     needs_arrays = isinstance(why, NeedsArrays)
     if known is None:
         return run_on(as_node, f, call)
-    if not known.needs_nodes:  # plain arrays are quicker, and can do more
-        return run_on(_number_as_node if known.variants and not needs_arrays else None, f, call)
-    first, second = (None, as_node) if needs_arrays else (as_node, None)
+    on_nodes = as_node if known.needs_nodes else _number_as_node  # plain arrays are quicker
+    first, second = (None, on_nodes) if needs_arrays else (on_nodes, None)
     if first in known.proven:
         return run_on(first, f, call)
     # Only trying will tell, so be ready to take back whatever a failed try has done.

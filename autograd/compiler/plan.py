@@ -90,6 +90,8 @@ class Step(NamedTuple):
     """The kernel's outer loop has this many independent turns, which threads may share."""
     cycles: float = 0
     """A rough estimate of its cost."""
+    period: int = 1
+    """It runs on one batch in this many, a power of two."""
 
 
 @dataclass

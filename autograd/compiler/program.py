@@ -11,8 +11,8 @@ import numpy as np
 from autograd.compiler.llvm import native
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import Lowering
-from autograd.compiler.plan import Inputs, Place, Plan, Step, new_place
-from autograd.compiler.runtime.driver import CopyRows, Driver
+from autograd.compiler.plan import ALIGNMENT, Inputs, Place, Plan, Step, aligned, new_place
+from autograd.compiler.runtime.driver import CopyRows, Driver, FlushTiny
 from autograd.compiler.runtime.threads import thread_count
 from autograd.compiler.scalars.backend import NotScalar, ScalarBackend
 from autograd.compiler.tensors.backend import TensorBackend
@@ -83,6 +83,11 @@ class Program:
         self.steps = [
             *map(self._copy_rows, self.arguments.places, self.data_sets),
             *self.plan.steps,
+        ]
+        self.steps += [
+            Step(FlushTiny(x.dtype), [x], aligned(x.buffer.nbytes) // ALIGNMENT, period=32)
+            for field, x in zip(self.fields, self.captured.places)
+            if batched and field in written and x.shape and x.buffer.nbytes
         ]
         self.cycles = sum(step.cycles + 20 for step in self.steps)
         kernels = [step.kernel for step in self.steps if not callable(step.kernel)]

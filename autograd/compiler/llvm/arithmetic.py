@@ -139,8 +139,6 @@ def _shift(x: Vector, y: Vector) -> Vector:
 def apply(name: str, dtype: np.dtype, *xs: Vector) -> Vector:
     if name in ("cast", "copy"):
         return cast(xs[0], dtype)
-    if name == "flush":  # with room to spare, so that the next product is not subnormal either
-        return xs[0].replace(xs[0].intrinsic("fabs").compare("lt", np.finfo(dtype).tiny * 1024), 0)
     return (ON_FLOATS if xs[-1].dtype.kind == "f" else ON_INTEGERS)[name](*xs)
 
 

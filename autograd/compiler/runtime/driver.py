@@ -1,8 +1,8 @@
 """The native loop that runs a table of steps, batch after batch, with helper threads if any.
 
-A step is four words: a kernel, its pointers, its number of parts, and how many threads may share
-them. Each helper has a mailbox. The driver posts a share there, does its own, and then takes back
-any share that has not been picked up, so a helper that is late or asleep costs nothing.
+A step is five words: a kernel, its pointers, its number of parts, how many threads may share them,
+and its period. Each helper has a mailbox. The driver posts a share there, does its own, and then
+takes back any share that has not been picked up, so a helper that is late or asleep costs nothing.
 """
 
 from __future__ import annotations
@@ -12,8 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX, Function, Vector
+from autograd.compiler.plan import ALIGNMENT
 
-STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS = range(7)  # the driver's arguments
+STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS, DONE = range(8)  # driver's arguments
 MAILBOX_WORDS = 16  # two cache lines: state, kernel, pointers, start, stop
 IDLE, POSTED, TAKEN = range(3)
 PATIENCE = 3_000_000  # polls before a helper goes back to sleep: a millisecond or two
@@ -56,7 +57,11 @@ class Driver:
         alone = _word(f, "%args", MAILBOXES).compare("eq", 0)
 
         def step(batch: Vector, i: Vector) -> None:
-            job = f.offset(steps, INDEX, i * 4)
+            job = f.offset(steps, INDEX, i * 5)
+            due = (_word(f, "%args", DONE) + 1).op("and", _word(f, job, 4) - 1).compare("eq", 0)
+            f.when(due, lambda: run(batch, job))
+
+        def run(batch: Vector, job: str) -> None:
             parts, threads = _word(f, job, 2), _word(f, job, 3).replace(alone, 1)
 
             def edge(thread: Vector) -> Vector:
@@ -94,6 +99,7 @@ class Driver:
             f.store(f.offset(results, FLOAT, batch), f.load(result, FLOAT))
             rows = _word(f, "%args", ROWS) + _word(f, "%args", BATCH_BYTES)
             f.store(f.offset("%args", INDEX, ROWS), rows)
+            f.store(f.offset("%args", INDEX, DONE), _word(f, "%args", DONE) + 1)
 
         f.loop(Vector(f, "%start", INDEX), stop, one_batch)
 
@@ -133,3 +139,25 @@ class CopyRows:
             f.do(f"call void @llvm.memcpy.p0.p0.i64({arguments})")
 
         f.loop(Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX), copy)
+
+
+@dataclass(frozen=True)
+class FlushTiny:
+    """Sets numbers that are nearly subnormal to 0, in an array that is padded to whole blocks.
+
+    State that decays, like a dead unit's momentum, would otherwise stick among the subnormals,
+    where many processors are a hundred times slower.
+    """
+
+    dtype: np.dtype
+
+    def write(self, f: Function) -> None:
+        array, lanes = f.argument(0), ALIGNMENT // self.dtype.itemsize
+
+        def flush(block: Vector) -> None:
+            place = f.offset(array, self.dtype, block * lanes)
+            x = f.load(place, self.dtype, lanes)
+            tiny = x.intrinsic("fabs").compare("lt", np.finfo(self.dtype).tiny * 1024)
+            f.store(place, x.replace(tiny, 0))
+
+        f.loop(Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX), flush)

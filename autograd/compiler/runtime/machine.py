@@ -92,7 +92,7 @@ class Machine:
                 address = ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
             else:
                 address = program.code[step.kernel].address
-            table.append((address, pointers, step.parts, threads))
+            table.append((address, pointers, step.parts, threads, step.period))
             pointers += 8 * len(step.places)
         self._table, self._header = np.array(table, np.int64), np.zeros(8, np.int64)
         self._header[[driver.STEPS, driver.COUNT]] = self._table.ctypes.data, len(table)

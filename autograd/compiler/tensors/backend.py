@@ -41,8 +41,6 @@ class TensorBackend(Builder):
             if i < len(numbers):
                 x.place = Place(block, FLOAT, (), (), i)
         returned = len(numbers) + len(arrays)
-        for x in outputs[returned:]:
-            x.flushed = bool(x.shape)
         groups = fuse(list(self.made.values()), {*outputs, *checks})
         groups = self._carry(groups, dict(zip(outputs[returned:], [old for old, _ in carried])))
         steps = [step for step in map(_step, groups) if step.kernel]

@@ -30,7 +30,7 @@ class Expression:
     - check: nothing, but the program stops unless args[0] is true
     """
 
-    __slots__ = ("args", "detail", "dtype", "flushed", "kind", "place", "row_major", "shape")
+    __slots__ = ("args", "detail", "dtype", "kind", "place", "row_major", "shape")
 
     def __init__(
         self,
@@ -44,9 +44,6 @@ class Expression:
         self.place: Any = None
         self.row_major = kind in ("stored", "blank", "put", "call")
         """Whether its entries must lie in NumPy's order. If not, its kernel chooses."""
-        self.flushed = False
-        """Whether to store 0 in place of a subnormal number. State that decays, like a dead unit's
-        momentum, would otherwise end up where many processors are a hundred times slower."""
 
 
 class Builder:

@@ -91,7 +91,7 @@ class _Code:
                 if x.place is None and not x.row_major:
                     self.free[pointer] = x
                 x.place = self.pointers[pointer][0]
-                add("store", x, [add("flush", x, [found[x]]) if x.flushed else found[x]], pointer)
+                add("store", x, [found[x]], pointer)
         return code
 
     def loops(self, vector_axis: int) -> tuple[Loops, list[int]]:

@@ -25,7 +25,6 @@ _CYCLES = {
     "sin": 30,
     "cos": 30,
     "cast": 0.5,
-    "flush": 1,
 }
 LONG_OPS = {"exp", "tanh", "log", "log1p", "sin", "cos"}
 _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
