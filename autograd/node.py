@@ -140,7 +140,7 @@ class Node(Operators):
         raise GradientError(
             f"turning a {type(self).__name__} into a float would drop its gradient. Use np.sin(x) "
             "or x.sin() in place of math.sin(x), and likewise for other functions; "
-            "or x.item() for the plain number"
+            "np.stack to make a list of nodes into one; or x.item() for the plain number"
         )
 
     def __int__(self) -> int:

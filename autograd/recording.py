@@ -10,12 +10,15 @@ import numpy as np
 import autograd
 from autograd.modes import mode, unusual
 from autograd.node import Node
-from autograd.op import Op, Operand, Params, quietly, shape_of
+from autograd.op import BUILT_IN, Op, Operand, Params, quietly, shape_of
 from autograd.ops import elementwise, indexing, linalg, shapes
 from autograd.tensor import Tensor, as_floats, holds_nodes, stack_nested
-from autograd.value import RECORDERS, Value, WideValue
+from autograd.value import Value, WideValue
 
 _blank = object.__new__
+_SIMPLE = {
+    op for op in BUILT_IN.values() if op.elementwise and len(op.rules) in (1, 2) and all(op.rules)
+}
 
 
 def leaf(data: Any) -> Any:
@@ -81,8 +84,8 @@ def _number(x: Any, keep_truth: bool) -> Any:
 
 
 def record_value(op: Op, data: Any, inputs: tuple[Any, ...], operands: tuple[Any, ...]) -> Any:
-    node: Any = _blank(Value if op in RECORDERS else WideValue)
-    if op in RECORDERS:
+    node: Any = _blank(Value if op in _SIMPLE else WideValue)
+    if op in _SIMPLE:
         node._x, node._y = [x if isinstance(x, Value) else None for x in (*inputs, None)[:2]]
         node._x_data, node._y_data = (*operands, None)[:2]
     else:
@@ -196,7 +199,7 @@ def _snapshot(array: np.ndarray) -> np.ndarray:
 def _shape_error(op: Op, inputs: tuple[Any, ...], error: ValueError) -> Exception:
     names = [f"{getattr(x, 'label', None) or 'shape'} {shape_of(x)}" for x in inputs[:3]]
     if op is linalg.matmul:
-        why = "the left one's last axis must be as long as the right one's rows"
+        why = "the left one needs as many columns as the right one has rows"
         repair = "Transpose or reshape one of them, or use * to multiply entry by entry"
     elif op.elementwise and "broadcast" in str(error):
         why = "counting from the right, each pair of axes must be equal or have a 1"

@@ -21,6 +21,53 @@ from autograd.ops.elementwise import unchanged
 _blank = object.__new__
 
 
+def _recorder(op: Op) -> Callable[..., Any]:
+    """The method that applies `op` to one or two Values or numbers and records the result."""
+    compute: Any = op.scalar
+    unary = len(op.rules) == 1
+
+    def record(x: Any, y: Any = None) -> Any:
+        node = _blank(Value)
+        if type(x) is Value:
+            node._x = x
+            a = x._data
+        elif type(x) is float or type(x) is int:
+            node._x = None
+            a = float(x)
+        else:
+            return op(x) if unary else op(x, y)
+        if type(y) is Value:
+            node._y = y
+            b = y._data
+        elif type(y) is float or unary:
+            node._y = None
+            b = y
+        elif type(y) is int:
+            node._y = None
+            b = float(y)
+        else:
+            return op(x, y)
+        try:
+            node._data = compute(a) if unary else compute(a, b)
+        except REFUSED:
+            node._data = op.on_floats(a) if unary else op.on_floats(a, b)
+        node.op = op
+        node._x_data = a
+        node._y_data = b
+        node._grad = 0.0
+        node._uses = 0
+        node.label = None
+        return autograd.recording.in_mode(node) if unusual else node
+
+    return record
+
+
+def _operator(op: Op) -> tuple[Callable[..., Any], ...]:
+    """The methods for `value + other`, `other + value` and `value += other`, and their like."""
+    record = _recorder(op)
+    return record, lambda self, other: record(other, self), in_place(record)
+
+
 class Value(Node):
     """A number that remembers how it was computed.
 
@@ -50,6 +97,16 @@ class Value(Node):
         self.label = label
         if unusual and mode.tracer:
             mode.tracer.adopt(self)
+
+    # Every op works on a Value. The common ones go straight past the dispatch that Tensors need.
+    __add__, __radd__, __iadd__ = _operator(each.add)
+    __sub__, __rsub__, __isub__ = _operator(each.subtract)
+    __mul__, __rmul__, __imul__ = _operator(each.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operator(each.divide)
+    __pow__, __rpow__, __ipow__ = _operator(each.power)
+    __neg__, __abs__, sqrt = map(_recorder, (each.negative, each.absolute, each.sqrt))
+    exp, log, sin, cos = map(_recorder, (each.exp, each.log, each.sin, each.cos))
+    tanh, sigmoid, relu = map(_recorder, (each.tanh, each.sigmoid, each.relu))
 
     @property
     def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]
@@ -94,7 +151,7 @@ class Value(Node):
 
 
 class WideValue(Value):
-    """A Value whose inputs do not fit in two fields: it has three or more, or one is a Tensor."""
+    """A Value that `_backward` cannot take: it has three inputs, or one with no rule."""
 
     __slots__ = ("inputs", "operands")
 
@@ -175,72 +232,3 @@ def _forget_uses(root: Value) -> None:
     for node in forward_order(root):
         if isinstance(node, Value):
             node._uses = 0
-
-
-def recorder(op: Op) -> Callable[..., Any]:
-    """The method that applies `op` to one or two Values or numbers and records the result."""
-    compute: Any = op.scalar
-    unary = len(op.rules) == 1
-
-    def record(x: Any, y: Any = None) -> Any:
-        node = _blank(Value)
-        if type(x) is Value:
-            node._x = x
-            a = x._data
-        elif type(x) is float or type(x) is int:
-            node._x = None
-            a = float(x)
-        else:
-            return op(x) if unary else op(x, y)
-        if type(y) is Value:
-            node._y = y
-            b = y._data
-        elif type(y) is float or unary:
-            node._y = None
-            b = y
-        elif type(y) is int:
-            node._y = None
-            b = float(y)
-        else:
-            return op(x, y)
-        try:
-            node._data = compute(a) if unary else compute(a, b)
-        except REFUSED:
-            node._data = op.on_floats(a) if unary else op.on_floats(a, b)
-        node.op = op
-        node._x_data = a
-        node._y_data = b
-        node._grad = 0.0
-        node._uses = 0
-        node.label = None
-        return autograd.recording.in_mode(node) if unusual else node
-
-    return record
-
-
-def _reflected(record: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, other: record(other, self)
-
-
-RECORDERS = {
-    op: recorder(op)
-    for op in vars(each).values()
-    if isinstance(op, Op) and op.scalar and len(op.rules) <= 2 and None not in op.rules
-}
-_OPERATORS = {
-    "add": "add",
-    "subtract": "sub",
-    "multiply": "mul",
-    "divide": "truediv",
-    "power": "pow",
-}
-
-# Value's own methods go straight to their recorders, past the dispatch that Tensors need.
-for _op, _record in RECORDERS.items():
-    if _op.name in _OPERATORS:
-        setattr(Value, f"__{_OPERATORS[_op.name]}__", _record)
-        setattr(Value, f"__r{_OPERATORS[_op.name]}__", _reflected(_record))
-        setattr(Value, f"__i{_OPERATORS[_op.name]}__", in_place(_record))
-    elif hasattr(Value, _op.name):
-        setattr(Value, _op.name, _record)
-Value.__neg__ = RECORDERS[each.negative]

@@ -37,6 +37,7 @@ class Jitted:
         self.traces = 0
         """How many times the function has been traced."""
         self._calls = 0
+        self._integers_are_floats = False
         self._known: dict[Any, Specialisation] = {}
 
     @property
@@ -48,7 +49,7 @@ class Jitted:
         if mode.nested or (unusual and mode.debugging):
             return self._on_nodes(args, kwargs)
         self._calls += 1
-        numbers: Any = args
+        numbers: Any = args  # the quick case: all the arguments are floats
         arrays: Any = ()
         key: Any = len(args)
         for x in args:
@@ -58,6 +59,8 @@ class Jitted:
         objects: list[Any] = []
         if key is None or kwargs:
             numbers, arrays = [], []
+            if self._integers_are_floats:
+                args, kwargs = trees.map_leaves(_float_if_integer, (args, kwargs))
             try:
                 key = (
                     describe((args, kwargs) if kwargs else args, numbers, arrays, objects),
@@ -65,26 +68,26 @@ class Jitted:
                 )
             except HasNodes:
                 return self._on_nodes(args, kwargs)
-        known = self._known.get(key)
-        if known is not None and known.snapshot.unchanged():
-            for variant in known.variants:
+        variants = self.variants(key)
+        for traced_now in (False, True):
+            for variant in variants:
                 machine = variant.machine()
                 found = machine.call(numbers, arrays)
                 variant.idle.append(machine)
                 if found:
                     self.reason = ""
                     return variant.build_result(*found)
-        try:
-            variant = self.new_variant(key, (args, kwargs), objects, batched=False)
-            machine = variant.machine()
-            found = machine.call(numbers, arrays)
-            variant.idle.append(machine)
-            if found:
-                self.reason = ""
-                return variant.build_result(*found)
-            obstacle = Untraceable(batches.TOO_CLOSE)
-        except Untraceable as why:
-            obstacle = why.with_traceback(None)
+            try:
+                if traced_now:
+                    raise Untraceable(batches.TOO_CLOSE)
+                variants = [self.new_variant(key, (args, kwargs), objects, batched=False)]
+            except Untraceable as why:
+                obstacle = why.with_traceback(None)
+                break
+        # An integer is left as it is, for `range(n)`, unless the code goes on to call `n.tanh()`.
+        if type(getattr(obstacle.__cause__, "obj", None)) is int and not self._integers_are_floats:
+            self._integers_are_floats = True
+            return self(*args, **kwargs)
         return self.eagerly(key, args, kwargs, obstacle)
 
     def variants(self, key: Any) -> list[Variant]:
@@ -164,3 +167,7 @@ class Jitted:
     def __repr__(self) -> str:
         state = "compiled" if self.compiled else f"not compiled: {self.reason}"
         return f"<jit of {getattr(self, '__name__', type(self.f).__name__)}, {state}>"
+
+
+def _float_if_integer(x: Any) -> Any:
+    return float(x) if type(x) is int else x

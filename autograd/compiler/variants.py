@@ -86,7 +86,7 @@ class Specialisation:
             with switched(tracer=tracer, nested=True, recording=True):
                 result = trees.map_leaves(tracer.current, self.f(*args, **kwargs))
         except Exception as error:
-            raise Raised(f"tracing it raised {type(error).__name__}: {error}") from None
+            raise Raised(f"tracing it raised {type(error).__name__}: {error}") from error
         finally:
             side_effect = self.snapshot.undo(states)
         if side_effect:

@@ -1,11 +1,13 @@
 """`over_batches` does what a plain loop over the batches does."""
 
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from autograd import Tensor, Value, jit
+from autograd.compiler.runtime import threads
 from tests.autograd.checks import assert_same
 from tests.autograd.compiler.training import check_against_a_loop, data, shuffles, training
 
@@ -124,3 +126,33 @@ def test_no_rows_is_no_work():
 def test_a_bad_order_or_size_is_refused(order, size, error):
     with pytest.raises(error, match="order"):
         jit(lambda x, y: x.sum()).over_batches([np.ones(9), np.ones(3)], order, size)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_state_that_decays_ends_at_zero_and_not_among_the_subnormals(dtype):
+    momentum = Tensor(np.ones(37), dtype=dtype)
+
+    @jit
+    def step(x):
+        momentum.data = momentum.data * 0.9  # eagerly, this sticks at a few times the smallest
+        return x.sum()
+
+    step.over_batches([np.ones(8000, dtype)], [np.arange(8000)], 1)
+    assert step.compiled
+    assert not momentum.data.any()
+
+
+@pytest.mark.parametrize("quicker_with_helpers", [True, False])
+def test_helpers_are_used_only_while_they_help(monkeypatch, quicker_with_helpers):
+    now, used = [0.0], []
+    monkeypatch.setattr(threads, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+
+    def drive(mailboxes):
+        used.append(bool(mailboxes))
+        now[0] += 1 if used[-1] == quicker_with_helpers else 2
+        return 0
+
+    pace = threads.Pace()
+    for _ in range(100):
+        pace.run(10, drive)
+    assert 85 < used.count(quicker_with_helpers) < 100

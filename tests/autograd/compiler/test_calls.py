@@ -315,3 +315,9 @@ def test_it_says_whether_it_compiled_and_can_be_copied():
     assert repr(fast) == "<jit of layer, compiled>"
     for clone in (copy.deepcopy(fast), pickle.loads(pickle.dumps(fast))):
         assert_same(clone(matrix(2)), layer(matrix(2)))
+
+
+def test_an_integer_that_is_used_as_a_node_becomes_one():
+    fast = jit(lambda x: x.tanh())
+    assert [fast(2), fast(3)] == pytest.approx(np.tanh([2, 3]))
+    assert fast.compiled

@@ -75,14 +75,14 @@ def whole_range(dtype):
     """Floats of every size and sign, many where the functions bend, and the special ones."""
     rng, info = np.random.default_rng(0), np.finfo(dtype)
     anything = np.frombuffer(rng.bytes(40_000 * info.bits // 8), dtype)
-    spans = [(-1, 1), (0.5, 2), (-25, 25), (-110, 110), (-750, 750)]
+    spans = [(-1, 1), (0.5, 2), (-25, 25), (-110, 110), (-750, 750), (-1e5, 1e5)]
     special = np.array([0, 1, np.inf, np.nan, info.max, info.tiny, info.smallest_subnormal])
     parts = [anything[anything == anything], special, -special]
     return np.concatenate([*parts, *[rng.uniform(*span, 10_000) for span in spans]], dtype=dtype)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("f", [np.exp, np.log, np.log1p, np.tanh])
+@pytest.mark.parametrize("f", [np.exp, np.log, np.log1p, np.tanh, np.sin, np.cos])
 def test_within_four_units_in_the_last_place(target, f, dtype):
     x = whole_range(dtype)
     found = compiled(lambda x: f(x), x)
