@@ -1,22 +1,36 @@
 """Neural networks on top of `autograd`: layers, losses, optimisers, data and training.
 
-No derivative is written here. To see how training works, read `module.py`, `layers.py`,
-`update_rules.py` and `step.py`.
+No derivative is written here. To see how training works, read `modules/module.py`,
+`modules/layers.py`, `optimizers/update_rules.py` and `training/step.py`.
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from nn import summaries  # noqa: F401 (modules call back into it)
-from nn.activations import ACTIVATIONS, Activation, gaussian, leaky_relu
-from nn.clipping import clip_by_norm, clip_by_value
-from nn.encoding import encode_labels, from_one_hot, one_hot
-from nn.history import DivergenceError, History
-from nn.initialization import glorot, he
-from nn.intervals import PredictionInterval
-from nn.layers import RBF, Dropout, Linear, Recurrent
-from nn.losses import (
+from nn.data.encoding import encode_labels, from_one_hot, one_hot
+from nn.data.splitting import split
+from nn.modules import summaries  # noqa: F401 (modules call back into it)
+from nn.modules.activations import ACTIVATIONS, Activation, gaussian, leaky_relu
+from nn.modules.initialization import glorot, he
+from nn.modules.layers import RBF, Dropout, Linear, Recurrent
+from nn.modules.models import (
+    MLP,
+    LinearRegression,
+    LogisticRegression,
+    Perceptron,
+    Sequential,
+    SoftmaxRegression,
+)
+from nn.modules.module import Module
+from nn.modules.scaling import Affine, MinMax, UnitNorm, ZScore
+from nn.optimizers.clipping import clip_by_norm, clip_by_value
+from nn.optimizers.minimizing import Minimum, minimize
+from nn.optimizers.optimizer import Optimizer
+from nn.optimizers.schedules import CosineDecay, ExponentialDecay, StepDecay, Warmup
+from nn.optimizers.update_rules import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
+from nn.scoring.intervals import PredictionInterval
+from nn.scoring.losses import (
     binary_cross_entropy,
     cross_entropy,
     hinge,
@@ -25,25 +39,11 @@ from nn.losses import (
     perceptron_loss,
     squared_distance,
 )
-from nn.metrics import accuracy, confusion_matrix, r2
-from nn.minimizing import Minimum, minimize
-from nn.models import (
-    MLP,
-    LinearRegression,
-    LogisticRegression,
-    Perceptron,
-    Sequential,
-    SoftmaxRegression,
-)
-from nn.module import Module
-from nn.optimizer import Optimizer
-from nn.penalties import l1, l2
-from nn.saving import load, save
-from nn.scaling import Affine, MinMax, UnitNorm, ZScore
-from nn.schedules import CosineDecay, ExponentialDecay, StepDecay, Warmup
-from nn.splitting import split
-from nn.training import fit
-from nn.update_rules import SGD, Adadelta, Adagrad, Adam, AdamW, RMSprop
+from nn.scoring.metrics import accuracy, confusion_matrix, r2
+from nn.scoring.penalties import l1, l2
+from nn.storage.saving import load, save
+from nn.training.fitting import fit
+from nn.training.history import DivergenceError, History
 
 if TYPE_CHECKING:
     from nn.estimators import Classifier as Classifier

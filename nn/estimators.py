@@ -13,18 +13,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from nn import losses
-from nn.convex import solve_layer
-from nn.encoding import encode_labels, flat_labels
-from nn.history import History
-from nn.models import MLP, Sequential
-from nn.penalties import l2
-from nn.scaling import ZScore
+from nn.data.encoding import encode_labels, flat_labels
+from nn.data.tables import check_rows, numbers
+from nn.data.targets import checked_weights
+from nn.modules.models import MLP, Sequential
+from nn.modules.scaling import ZScore
+from nn.optimizers.update_rules import Adam
+from nn.scoring import losses
+from nn.scoring.penalties import l2
 from nn.settings import amount, count
-from nn.tables import check_rows, numbers
-from nn.targets import checked_weights
-from nn.training import fit
-from nn.update_rules import Adam
+from nn.training.convex import solve_layer
+from nn.training.fitting import fit
+from nn.training.history import History
 
 
 class Network(BaseEstimator):

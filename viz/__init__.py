@@ -9,9 +9,9 @@ from __future__ import annotations
 from importlib import import_module
 from types import ModuleType
 
+from viz.calculus.passes import Step
 from viz.drawing import Drawing, draw
 from viz.explaining import Explanation, explain
-from viz.passes import Step
 from viz.stepping import Steps, steps
 
 __all__ = ["Drawing", "Explanation", "Step", "Steps", "draw", "explain", "steps"]

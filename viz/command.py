@@ -18,7 +18,7 @@ from viz import drawing, saving, stepping
 from viz.formula.building import FUNCTIONS, Program, build
 from viz.formula.parsing import DEEPEST
 from viz.formula.tokens import LONGEST, tokens
-from viz.notation import listed, printable, table
+from viz.wording.notation import listed, printable, table
 
 EXAMPLES = f"""\
 examples:

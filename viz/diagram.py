@@ -10,11 +10,11 @@ import numpy as np
 from autograd import Node
 from autograd.op import shape_of
 from autograd.ops import elementwise
-from viz import symbols
-from viz.derivatives import is_scalar_edge, local_derivative
+from viz.calculus.derivatives import is_scalar_edge, local_derivative
 from viz.folding import Block
-from viz.naming import Names
-from viz.notation import dimensions, number, shortened
+from viz.wording import symbols
+from viz.wording.naming import Names
+from viz.wording.notation import dimensions, number, shortened
 
 ORDERLESS = {"add", "multiply", "maximum", "minimum", "max", "min", "hypot", "logaddexp"}
 MOST_INPUTS = 6  # in a folded picture, an op with more shares one wire among repeats

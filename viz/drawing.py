@@ -14,13 +14,8 @@ from autograd.graph import forward_order
 from autograd.modes import collector_paused
 from autograd.reverse import Edge, Sweep
 from autograd.totals import zeros_like
-from viz import dot, folding, saving
-from viz.canvas import raster, svg
-from viz.canvas.board import Board, Part, check_choice, check_look, key_to
-from viz.canvas.cards import Reading
-from viz.canvas.marks import PALETTES, Scene
-from viz.canvas.wires import Flow
-from viz.derivatives import (
+from viz import folding, saving
+from viz.calculus.derivatives import (
     checked_node,
     first_nan,
     is_dead,
@@ -28,10 +23,15 @@ from viz.derivatives import (
     seed_for,
     values_seen,
 )
+from viz.calculus.scalars import unrolled
+from viz.canvas import dot, raster, svg
+from viz.canvas.board import Board, Part, check_choice, check_look, key_to
+from viz.canvas.cards import Reading
+from viz.canvas.marks import PALETTES, Scene
+from viz.canvas.wires import Flow
 from viz.diagram import Diagram
-from viz.naming import Names, callers_variables
-from viz.notation import counted, dimensions
-from viz.scalars import unrolled
+from viz.wording.naming import Names, callers_variables
+from viz.wording.notation import counted, dimensions
 
 FORMATS = (".svg", ".png", ".pdf", ".dot")
 DEPTHS = ("layers", "ops", "scalars")

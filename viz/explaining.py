@@ -11,11 +11,11 @@ from autograd import Node
 from autograd.graph import forward_order
 from autograd.op import shape_of
 from autograd.reverse import backward_edges
-from viz.derivatives import checked_node, effective, local_derivative
-from viz.naming import Names, callers_variables
-from viz.notation import factor, number, table
-from viz.paths import Path, abridged, how_many, path_sum, routes
-from viz.scalars import unrolled
+from viz.calculus.derivatives import checked_node, effective, local_derivative
+from viz.calculus.paths import Path, abridged, how_many, path_sum, routes
+from viz.calculus.scalars import unrolled
+from viz.wording.naming import Names, callers_variables
+from viz.wording.notation import factor, number, table
 
 MOST_PATHS = 1000
 IN_HEADLINE = 4

@@ -9,9 +9,9 @@ from typing import Any
 
 from autograd import Node
 from autograd.ops import indexing, shapes
-from viz.derivatives import is_dead
-from viz.naming import Names
-from viz.notation import counted, dimensions, listed, shortened
+from viz.calculus.derivatives import is_dead
+from viz.wording.naming import Names
+from viz.wording.notation import counted, dimensions, listed, shortened
 
 VIEWS = (shapes.transpose_op, shapes.reshape_op, shapes.astype_op, indexing.index)
 

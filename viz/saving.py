@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from viz.notation import listed
+from viz.wording.notation import listed
 
 Where = str | os.PathLike[str]
 

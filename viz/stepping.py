@@ -10,17 +10,18 @@ from typing import Any
 from autograd import Node
 from autograd.graph import forward_order
 from autograd.totals import zeros_like
-from viz import passes, saving
+from viz import saving
+from viz.calculus import passes
+from viz.calculus.derivatives import checked_node, first_nan, seed_for, values_seen
+from viz.calculus.passes import Step
+from viz.calculus.scalars import unrolled
 from viz.canvas import raster
 from viz.canvas.board import check_choice, check_look
-from viz.derivatives import checked_node, first_nan, seed_for, values_seen
 from viz.diagram import Diagram
-from viz.naming import Names, callers_variables
-from viz.narration import Narrator
-from viz.passes import Step
 from viz.player import page
 from viz.player.film import Film
-from viz.scalars import unrolled
+from viz.wording.naming import Names, callers_variables
+from viz.wording.narration import Narrator
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 MOST_NODES, MOST_EDGES = 600, 1500

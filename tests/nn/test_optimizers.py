@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import nn
 from autograd import Tensor, Value
-from nn.optimizer import BLOCK
+from nn.optimizers.optimizer import BLOCK
 
 
 def published(name, p, gradient, steps, lr):

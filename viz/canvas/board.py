@@ -9,7 +9,7 @@ from viz.canvas import cards, legend, wires
 from viz.canvas.layout import lay_out
 from viz.canvas.marks import PALETTES, Curve, Mark, Scene
 from viz.diagram import Box, Diagram, Wire
-from viz.notation import largest
+from viz.wording.notation import largest
 
 NARROWEST = 340
 DIRECTIONS = ("LR", "BT")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from viz.calculus.passes import Step, Term
 from viz.canvas.layout import MARGIN
 from viz.canvas.marks import Mark, Rect, Text, text_width, wrapped
-from viz.passes import Step, Term
 
 HEIGHT = 150
 JOINT = 34

@@ -10,7 +10,7 @@ import numpy as np
 from viz.canvas.heatmaps import heat_map
 from viz.canvas.marks import Mark, Point, Rect, Text, sign_colour, text_width
 from viz.diagram import Box
-from viz.notation import dimensions, largest, number
+from viz.wording.notation import dimensions, largest, number
 
 PAD = 10
 MAP = 90, 52

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from viz.canvas.marks import Mark, Rect, Text, sign_colour, text_width
-from viz.notation import largest, number
+from viz.wording.notation import largest, number
 
 MOST_ROWS, MOST_COLUMNS = 6, 8
 

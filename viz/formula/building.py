@@ -11,7 +11,7 @@ from autograd.op import BUILT_IN, Op
 from autograd.ops import elementwise as each
 from viz.formula.parsing import Item, Statement, statements
 from viz.formula.tokens import FormulaError, Token
-from viz.notation import counted
+from viz.wording.notation import counted
 
 OPERATORS = {
     ("+", 2): each.add, ("-", 2): each.subtract, ("*", 2): each.multiply, ("/", 2): each.divide,

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from viz.notation import printable
+from viz.wording.notation import printable
 
 LONGEST = 10_000
 

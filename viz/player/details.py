@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from autograd import Node
-from viz import symbols
+from viz.calculus.derivatives import effective, is_scalar_edge
+from viz.calculus.paths import how_many, path_sum, routes
 from viz.canvas.board import Part
-from viz.derivatives import effective, is_scalar_edge
 from viz.diagram import Box
-from viz.notation import dimensions, in_full, shortened
-from viz.paths import how_many, path_sum, routes
 from viz.player.film import Film
+from viz.wording import symbols
+from viz.wording.notation import dimensions, in_full, shortened
 
 LISTED_PATHS = 4
 

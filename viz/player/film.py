@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from autograd import Node
+from viz.calculus.derivatives import is_dead
+from viz.calculus.passes import Step
 from viz.canvas import captions
 from viz.canvas.board import Board, Part, key_to
 from viz.canvas.cards import Reading
 from viz.canvas.marks import Scene
 from viz.canvas.wires import Flow
-from viz.derivatives import is_dead
 from viz.diagram import Diagram
-from viz.narration import Narrator
-from viz.passes import Step
+from viz.wording.narration import Narrator
 
 MOST_STILL_HEAT_MAPS = 30
 

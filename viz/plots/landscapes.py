@@ -14,8 +14,8 @@ import numpy as np
 import autograd
 from autograd import trees
 from nn import Minimum
-from nn.minimizing import Layout
-from nn.step import as_batch
+from nn.optimizers.minimizing import Layout
+from nn.training.step import as_batch
 from viz.plots.style import GREY, axes, colour, literal, padded
 
 Function = Callable[[Any], Any]

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import autograd
 import nn
-from nn.examples import Reader
-from nn.module import in_mode, members
-from nn.step import as_batch, batch_loss
-from nn.summaries import layer_outputs
+from nn.modules.module import in_mode, members
+from nn.modules.summaries import layer_outputs
+from nn.training.examples import Reader
+from nn.training.step import as_batch, batch_loss
 from viz.plots.style import BLUE, RED, axes, colour, literal
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 import nn
-from nn.metrics import as_labels
-from nn.tables import check_rows, column_names, numbers
+from nn.data.tables import check_rows, column_names, numbers
+from nn.scoring.metrics import as_labels
 from viz.plots.style import GREY, axes, colour, literal, padded
 
 

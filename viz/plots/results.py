@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from nn import History
-from nn.metrics import counts_and_classes
+from nn.scoring.metrics import counts_and_classes
 from viz.plots.style import GREY, axes, colour, literal
 
 

@@ -1,0 +1,166 @@
+"""`Module`: a function with parameters. Every layer and model is one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+import nn
+from autograd import Node, Noise, Tensor, no_grad
+from autograd.recording import constant
+from autograd.tensor import holds_nodes
+from nn.data.tables import as_node, numbers
+
+
+class Module:
+    """Subclass it, keep Values, Tensors or modules in attributes, and write `forward`.
+
+    Every leaf node found in an attribute, or in a list, tuple or dict there, is a parameter. Keep
+    numbers that should not be trained in NumPy arrays.
+
+    >>> from autograd import Value
+    >>> class Line(Module):
+    ...     def __init__(self):
+    ...         self.slope, self.intercept = Value(2), Value(1)
+    ...     def forward(self, x):
+    ...         return self.slope * x + self.intercept
+    >>> Line().predict([0, 1, 2])
+    array([1., 3., 5.])
+    >>> [path for path, _ in Line().named_parameters()]
+    ['slope', 'intercept']
+    """
+
+    training = True
+    feature_names: list[str] | None = None
+    """The columns of the DataFrame that it was fitted to. Later DataFrames are read by name."""
+
+    def forward(self, *inputs: Any, **options: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs a method forward(self, x)")
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        """Run `forward`. If the first input is plain data, it arrives there as a Tensor."""
+        if inputs and not isinstance(inputs[0], Node) and _is_plain_data(inputs[0]):
+            x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
+            inputs = (Tensor(x) if x.ndim else as_node(x), *inputs[1:])
+        return self.forward(*inputs, **options)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
+        held = members(self)
+        with in_mode(self, training=False, held=held), no_grad():
+            if _is_plain_data(X):
+                x = numbers(X, "the input", precision(self, held), self.expected_columns())
+                X = constant(x) if x.ndim else x
+            output = as_node(self(X), "the model's output")
+        return np.array(output.data)
+
+    def named_parameters(self) -> list[tuple[str, Any]]:
+        """Each parameter once, with its path, such as `("layers.0.weight", W)`."""
+        return named(self, Node)
+
+    def parameters(self) -> list[Any]:
+        return [node for _, node in self.named_parameters()]
+
+    def named_modules(self) -> list[tuple[str, Module]]:
+        """This module, whose path is "", and each one inside it."""
+        return [("", self), *named(self, Module)]
+
+    def zero_grad(self) -> None:
+        for node in self.parameters():
+            node.grad = 0
+
+    def train(self, training: bool = True) -> Self:
+        """Switch on what only training needs, such as dropout."""
+        for _, module in self.named_modules():
+            module.training = training
+        return self
+
+    def eval(self) -> Self:
+        return self.train(False)
+
+    def expected_columns(self) -> list[str] | None:
+        """The columns to take from a DataFrame, in order, if they are known."""
+        return self.feature_names
+
+    def summary(self, X: Any = None) -> str:
+        """A table of layers, shapes and parameter counts; with `X`, of output shapes too."""
+        return nn.modules.summaries.summary(self, X)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class Member(NamedTuple):
+    """Something that a module holds, and where: it is `holder[key]`."""
+
+    path: str
+    value: Any
+    holder: Any
+    key: Any
+    first_path: str
+    """Differs from `path` when the same object was met before, as with tied weights."""
+
+
+_CONTAINERS = (list, tuple, dict)
+_WALKED = (Node, Module, Noise, np.ndarray, *_CONTAINERS)
+
+
+def members(module: Module) -> list[Member]:
+    """The modules, leaf nodes, noise sources and arrays in `module`, in order of definition."""
+    found: list[Member] = []
+    _collect(vars(module), "", {id(module): ""}, found)
+    return found
+
+
+def _collect(holder: Any, prefix: str, first_paths: dict[int, str], found: list[Member]) -> None:
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
+            continue
+        path = f"{prefix}{key}"
+        new = id(value) not in first_paths
+        first_path = first_paths.setdefault(id(value), path)
+        if isinstance(value, _CONTAINERS) or (type(value) is np.ndarray and value.dtype == object):
+            inside: Any = value
+        else:
+            found.append(Member(path, value, holder, key, first_path))
+            inside = vars(value) if isinstance(value, Module) else None
+        if new and inside is not None:
+            _collect(inside, f"{path}.", first_paths, found)
+
+
+def named(module: Module, kind: Any) -> list[tuple[str, Any]]:
+    """Each member of one kind, once, with its path."""
+    return [
+        (m.path, m.value)
+        for m in members(module)
+        if isinstance(m.value, kind) and m.path == m.first_path
+    ]
+
+
+def precision(module: Module, held: list[Member] | None = None) -> np.dtype:
+    """The dtype in which to hand a module its input: the widest that it holds."""
+    arrays = [m.value for m in held or members(module) if isinstance(m.value, Tensor | np.ndarray)]
+    dtypes = {x.dtype for x in arrays if x.dtype.kind == "f"}
+    return max(dtypes, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+
+
+@contextmanager
+def in_mode(model: Module, training: bool, held: list[Member] | None = None) -> Iterator[None]:
+    """Set every module's `training` flag, and afterwards put each back as it was."""
+    inside = [m.value for m in held or members(model) if isinstance(m.value, Module)]
+    switched = [module for module in (model, *inside) if module.training != training]
+    for module in switched:
+        module.training = training
+    try:
+        yield
+    finally:
+        for module in switched:
+            module.training = not training
+
+
+def _is_plain_data(x: Any) -> bool:
+    array_like = isinstance(x, list | tuple | range | int | float) or hasattr(x, "__array__")
+    return (array_like or hasattr(x, "toarray")) and not holds_nodes(x)

@@ -1,0 +1,183 @@
+"""`minimize`: run any optimiser on a plain function, and keep the path that it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count as forever
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+import autograd
+from autograd import Tensor, trees
+from autograd.op import quietly
+from autograd.ops.shapes import as_value
+from nn.data.tables import numbers
+from nn.optimizers.newton import Descent, Evaluate, Point, lbfgs, newton
+from nn.optimizers.update_rules import OPTIMIZERS
+from nn.settings import amount, choice, count
+
+WORTH_COMPILING = 2000
+"""By this many evaluations, a small function has taken as long as compiling it would."""
+
+
+@dataclass
+class Minimum:
+    """Where `minimize` ended, and how it got there."""
+
+    x: Any
+    value: float
+    converged: bool
+    message: str
+    """Why it stopped."""
+    method: str
+    steps: int
+    gradient: Any = field(repr=False)
+    path: Any = field(repr=False)
+    """Every point, from x0 to x: an array with one row each, or for a dict or the like, a list."""
+    values: np.ndarray = field(repr=False)
+    """f at each point of the path."""
+
+
+@quietly
+def minimize(
+    f: Callable[[Any], Any],
+    x0: Any,
+    method: Any = "newton",
+    *,
+    steps: int = 1000,
+    gtol: float | None = None,
+    target: float | None = None,
+    jit: bool | None = None,
+    **options: Any,
+) -> Minimum:
+    """Search for a minimum of `f`, starting from `x0`.
+
+    Args:
+        x0: A number, an array, or a dict, list or tuple of them. A list of numbers is an array.
+        method: "newton", "lbfgs", or an optimiser's name or class, which gets the `options`.
+        steps: The most steps to take.
+        gtol: Stop when the gradient's norm is this small. By default, "newton" and "lbfgs" go on
+            until only rounding is left, and the others stop at 1e-6 (times the first gradient's
+            norm, if that is below 1).
+        target: Stop when f is this small.
+        jit: Whether to compile the gradient. By default it does so once a run has proved long.
+
+    >>> found = minimize(lambda x: (x[0] - 1) ** 2 + 10 * (x[1] - x[0] ** 2) ** 2, [0, 0])
+    >>> found.x.round(8), found.converged
+    (array([1., 1.]), True)
+    >>> minimize(lambda x: x * x, 4, "sgd", lr=0.25, target=0.25).path
+    array([4. , 2. , 1. , 0.5])
+    """
+    steps = count("steps", steps, least=0)
+    if not callable(method):
+        method = choice("method", method, {"newton": newton, "lbfgs": lbfgs, **OPTIMIZERS})
+    layout = Layout(x0)
+
+    def flat_f(x: Any) -> Any:
+        return f(layout.tree(x))
+
+    evaluate = _evaluator(flat_f, jit)
+    at = evaluate(layout.start)
+    if not at.finite():
+        raise ValueError(
+            f"at x0, f is {at.value} and its gradient is {at.gradient}. Start where both are "
+            "finite; autograd.debug() finds the op at fault"
+        )
+    if method in (newton, lbfgs):
+        if options:
+            raise TypeError(
+                f"{method.__name__} finds its own step size and takes no {next(iter(options))}. "
+                'Leave it out, or choose a method such as "sgd"'
+            )
+        curved = [autograd.hessian(flat_f)] if method is newton else []
+        descent = method(evaluate, *curved, at)
+    else:
+        x = Tensor(at.x)
+        descent = _follow(method([x], **options), x, evaluate, at)
+        gtol = 1e-6 * min(1.0, float(np.linalg.norm(at.gradient))) if gtol is None else gtol
+    gtol = None if gtol is None else amount("gtol", gtol)
+
+    path, values, converged = [], [], True
+    for taken in forever():
+        path.append(at.x)
+        values.append(at.value)
+        if target is not None and at.value <= target:
+            message = "f reached the target"
+        elif gtol is not None and np.linalg.norm(at.gradient) <= gtol:
+            message = "the gradient is small"
+        else:
+            try:
+                after = next(descent)
+            except StopIteration as stop:
+                converged = stop.value
+                message = "the gradient is as small as rounding allows"
+                if not converged:
+                    message = "no step lowers f, which may have a kink or an edge here"
+            else:
+                if taken < steps and after.finite():
+                    at = after
+                    continue
+                converged, message = False, f"it took all {steps} steps"
+                if taken < steps or at.value > values[0]:
+                    message = f"it diverged by step {taken + 1}: lower lr, or rescale x"
+        break
+    points = [layout.tree(x) for x in path]
+    return Minimum(
+        x=layout.tree(at.x.copy()),
+        value=at.value,
+        converged=converged,
+        message=message,
+        method=getattr(method, "__name__", "optimiser"),
+        steps=len(path) - 1,
+        gradient=layout.tree(at.gradient),
+        path=np.array(points) if isinstance(layout.x0, np.ndarray) else points,
+        values=np.array(values),
+    )
+
+
+def _follow(optimizer: Any, x: Tensor, evaluate: Evaluate, at: Point) -> Descent:
+    while True:
+        optimizer.update([at.gradient])
+        at = evaluate(x.data.copy())
+        yield at
+
+
+def _evaluator(f: Callable[[Any], Any], jit: bool | None) -> Evaluate:
+    both, calls = autograd.value_and_grad(f), forever()
+    compile_at = WORTH_COMPILING if jit is None else 0 if jit else None
+
+    def evaluate(x: np.ndarray) -> Point:
+        nonlocal both
+        if next(calls) == compile_at:
+            both = autograd.jit(both)
+        value, gradient = both(x)
+        return Point(x, np.asarray(value).item(), gradient)
+
+    return evaluate
+
+
+class Layout:
+    """The starting point as one flat vector, and the way back to its form."""
+
+    def __init__(self, x0: Any) -> None:
+        if isinstance(x0, list | tuple) and not hasattr(x0, "_fields"):
+            x0 = numbers(x0, "x0") if all(isinstance(x, Real) for x in trees.leaves(x0)) else x0
+        self.x0 = trees.map_leaves(lambda x: numbers(x, "x0", float), x0)
+        leaves = trees.leaves(self.x0)
+        self.shapes, self.ends = [x.shape for x in leaves], np.cumsum([x.size for x in leaves])
+        if not any(self.ends):
+            raise ValueError("x0 is empty. Give a starting value for each variable")
+        self.start = np.concatenate(leaves, axis=None)
+
+    def tree(self, flat: Any) -> Any:
+        if self.shapes == [flat.shape]:
+            return trees.with_leaves(self.x0, [flat])
+        number = as_value if isinstance(flat, Tensor) else float
+        leaves = [
+            flat[start:end].reshape(shape) if shape else number(flat[start])
+            for start, end, shape in zip([0, *self.ends], self.ends, self.shapes)
+        ]
+        return trees.with_leaves(self.x0, leaves)

@@ -1,0 +1,211 @@
+"""Losses: `loss(prediction, target)` is one number, a mean over the examples.
+
+Examples lie along the first axis. With `sample_weight` or `class_weight` the mean is weighted,
+Σ w·loss / Σ w, so a weight of 2 counts an example twice. The result is a node; `.item()` gives its
+number.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from autograd import Tensor, log_softmax, relu, softplus
+from autograd.ops.elementwise import patch
+from autograd.tensor import holds_nodes
+from nn.data.tables import as_node
+from nn.data.targets import aligned, checked_weights, class_shares, refuse, weights_by_class
+from nn.scoring.logits import SIGMOID, SOFTMAX, STEP, scores_behind
+
+
+def mse(prediction: Any, target: Any, *, sample_weight: Any = None) -> Any:
+    """The mean of (prediction − target)² over every entry.
+
+    >>> mse([4, 8], [6, 8.5]).item()
+    2.125
+    """
+    return _average(np.square(_error(prediction, target)), sample_weight)
+
+
+def squared_distance(prediction: Any, target: Any, *, sample_weight: Any = None) -> Any:
+    """Σ (prediction − target)² over the outputs, on the last axis, averaged over the examples.
+
+    A flat prediction is one example.
+
+    >>> squared_distance([4, 8], [6, 8.5]).item()
+    4.25
+    """
+    return _average(np.square(_error(prediction, target)).sum(axis=-1), sample_weight)
+
+
+def mae(prediction: Any, target: Any, *, sample_weight: Any = None) -> Any:
+    """The mean of |prediction − target| over every entry.
+
+    >>> mae([4, 8], [6, 8.5]).item()
+    1.25
+    """
+    return _average(abs(_error(prediction, target)), sample_weight)
+
+
+def hinge(score: Any, target: Any, *, sample_weight: Any = None, class_weight: Any = None) -> Any:
+    """The mean of max(0, 1 − y·score), where y is 1 for class 1, and −1 for class 0 (or −1).
+
+    >>> hinge([2.0, 0.5], [1, -1]).item()
+    0.75
+    """
+    score, y = _score_and_class(score, target)
+    return _average(relu(1 - (2 * y - 1) * score), sample_weight, _binary(class_weight, y))
+
+
+def perceptron_loss(
+    score: Any, target: Any, *, sample_weight: Any = None, class_weight: Any = None
+) -> Any:
+    """The mean of (step(score) − y)·score: how far on the wrong side each mistake is.
+
+    SGD on it, one example at a time, is the perceptron rule: weight += lr·(y − step(score))·x.
+
+    >>> perceptron_loss([2.0, 0.5], [1, 0]).item()
+    0.25
+    """
+    score, y = _score_and_class(score, target)
+    return _average((score.step() - y) * score, sample_weight, _binary(class_weight, y))
+
+
+def binary_cross_entropy(
+    prediction: Any,
+    target: Any,
+    *,
+    from_logits: bool = False,
+    sample_weight: Any = None,
+    class_weight: Any = None,
+) -> Any:
+    """The mean of −y·ln p − (1 − y)·ln(1 − p), for probabilities p and targets y from 0 to 1.
+
+    >>> round(binary_cross_entropy([0.5, 1.0], [0, 1]).item(), 4)
+    0.3466
+    >>> binary_cross_entropy([-1000.0], [1], from_logits=True).item()
+    1000.0
+    """
+    p = _predicted(prediction, from_logits)
+    y = aligned(p, target)
+    refuse(
+        np.logical_not((y >= 0) & (y <= 1)),
+        y,
+        "binary_cross_entropy needs targets from 0 to 1, but row {row} has {value}. Number two "
+        "classes 0 and 1 with nn.encode_labels, or use nn.cross_entropy for more",
+    )
+    z = _logits(p, SIGMOID, from_logits)
+    # A term whose factor is 0 counts for nothing, even if its logarithm is infinite.
+    if z is None:
+        _check_range(p, "sigmoid")
+        losses = -y * np.log(patch(p, y == 0)) - (1 - y) * np.log(patch(1 - p, y == 1))
+    else:
+        losses = y * softplus(patch(-z, y == 0)) + (1 - y) * softplus(patch(z, y == 1))
+    return _average(losses, sample_weight, _binary(class_weight, y))
+
+
+def cross_entropy(
+    prediction: Any,
+    target: Any,
+    *,
+    from_logits: bool = False,
+    sample_weight: Any = None,
+    class_weight: Any = None,
+) -> Any:
+    """The mean of −Σ y·ln p, for probabilities (batch, classes) and labels or one-hot rows.
+
+    >>> round(cross_entropy([[0.25, 0.75]], [1]).item(), 4)
+    0.2877
+    >>> cross_entropy([[1000.0, 0.0]], [1], from_logits=True).item()
+    1000.0
+    """
+    p = _predicted(prediction, from_logits)
+    y = class_shares(p, target)
+    z = _logits(p, SOFTMAX, from_logits)
+    if z is None:
+        _check_range(p, "softmax")
+        total = p.sum(axis=-1)
+        refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
+        log_p = np.log(patch(p, y == 0))
+    else:
+        if from_logits and (z == np.inf).any():  # a certain class rules out all the others
+            certain = z == np.inf
+            z = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, z))
+        log_p = patch(log_softmax(z), y == 0)
+    if sample_weight is None and class_weight is None:
+        return (log_p * (y * (-p.shape[-1] / p.size))).sum()  # the same mean, in fewer nodes
+    by_class = None
+    if class_weight is not None:
+        by_class = y @ weights_by_class(class_weight, p.shape[-1]).astype(p.dtype)
+    return _average(-(y * log_p).sum(axis=-1), sample_weight, by_class)
+
+
+_NOT_PROBABILITIES = (
+    "this loss takes probabilities, but row {row} of the prediction %s {value}. Pass "
+    'from_logits=True if these are raw scores, or end the model with "%s"'
+)
+
+
+def _predicted(prediction: Any, infinite: bool = False) -> Any:
+    if infinite and not holds_nodes(prediction):
+        prediction = Tensor(prediction)  # a logit of −inf is how a class is ruled out
+    prediction = as_node(prediction, "the prediction")
+    if not prediction.size:
+        raise ValueError("there are no examples, and the mean of none is undefined")
+    return prediction
+
+
+def _error(prediction: Any, target: Any) -> Any:
+    prediction = _predicted(prediction)
+    return prediction - aligned(prediction, target)
+
+
+def _check_range(p: Any, activation: str) -> None:
+    refuse((p < 0) | (p > 1), p, _NOT_PROBABILITIES % ("holds", activation))
+
+
+def _logits(p: Any, activation: Any, from_logits: bool) -> Any:
+    """The raw scores, if they are to be had."""
+    z = p if from_logits else scores_behind(p, activation)
+    if z is not None and scores_behind(z, activation) is not None:
+        raise ValueError(
+            f"{activation} is applied twice, which flattens the probabilities. Apply it once in "
+            "the model, or not at all and pass from_logits=True, which applies it in the loss"
+        )
+    return z
+
+
+def _score_and_class(score: Any, target: Any) -> tuple[Any, Any]:
+    """A step has no slope to learn from, so these losses use the score behind it."""
+    score = _predicted(score)
+    behind = scores_behind(score, STEP)
+    y = aligned(score, target)
+    refuse(
+        (y != 1) & (y != 0) & (y != -1),
+        y,
+        "this loss needs the labels 0 and 1, or −1 and 1, but row {row} has {value}. Number two "
+        "classes with nn.encode_labels, or use nn.cross_entropy for more",
+    )
+    if np.any(y == 0):
+        refuse(y == -1, y, "labels must be 0 and 1, or −1 and 1, but row {row} mixes in {value}")
+    return score if behind is None else behind, relu(y)
+
+
+def _binary(class_weight: Any, y: Any) -> Any:
+    if class_weight is None:
+        return None
+    low, high = weights_by_class(class_weight, 2).tolist()
+    return low + (high - low) * y
+
+
+def _average(losses: Any, sample_weight: Any, weights: Any = None) -> Any:
+    """The mean of `losses`, with a weight for each row, for each entry, for both or for neither."""
+    if sample_weight is not None:
+        by_row = checked_weights(sample_weight, losses.shape[0] if losses.shape else 1)
+        by_row = by_row.reshape(losses.shape[:1] + (1,) * (losses.ndim - 1)).astype(losses.dtype)
+        weights = by_row if weights is None else weights * by_row
+    if weights is None:
+        return losses.mean()
+    mean_weight = weights.mean()
+    return (patch(losses, weights == 0) * weights).mean() / patch(mean_weight, mean_weight == 0)

@@ -1,0 +1,1 @@
+"""Saved models: `saving.py` stores the numbers, and `descriptions.py` the architecture."""

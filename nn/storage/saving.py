@@ -1,0 +1,242 @@
+"""Saving a model as one safetensors file. docs/saving.md sets out the format."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from autograd import Node, Noise, Tensor
+from nn.modules.module import Member, Module, members
+from nn.modules.scaling import Scaler
+from nn.optimizers.optimizer import Optimizer
+from nn.storage import descriptions
+from nn.training.shuffling import Shuffling
+
+FORMAT, VERSION = "glassgrad", 1
+
+Arrays = dict[str, np.ndarray]
+
+
+def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | None = None) -> None:
+    """Write the architecture, weights and scalers, and the optimiser if given.
+
+    Any file at `path` is replaced only once the new one is complete.
+    """
+    import safetensors.numpy
+
+    if not isinstance(model, Module):
+        raise TypeError(
+            f"the first argument must be an nn.Module, not a {type(model).__name__}. Call "
+            "nn.save(model, path); for an estimator, save its .model_ or pickle it"
+        )
+    held = members(model)
+    arrays = {key: np.array(x, order="C") for key, x in _numbers(held).items()}
+    modules = model.named_modules()
+    contents = {
+        "architecture": descriptions.describe(model),
+        "shared": _shared(held),
+        "feature_names": {p: m.feature_names for p, m in modules if m.feature_names is not None},
+        "eval": [p for p, m in modules if not m.training],
+        "unfitted": [p for p, m in modules if isinstance(m, Scaler) and not m.fitted],
+    }
+    if optimizer is not None:
+        contents["optimizer"] = _optimizer_contents(model, optimizer, arrays)
+    metadata = {"format": FORMAT, "version": str(VERSION), "model": json.dumps(contents)}
+    _write_atomically(Path(path), safetensors.numpy.save(arrays, metadata))
+
+
+def load(
+    path: str | os.PathLike[str], *, into: Module | None = None, optimizer: bool = False
+) -> Any:
+    """The saved model, or with `optimizer=True` the pair (model, optimizer). It runs no code.
+
+    A model with your own classes or functions in it cannot be rebuilt from a file. Build it, and
+    pass it as `into`: it is filled in and returned, or left untouched if it does not match.
+    """
+    text, arrays = _read(path)
+    try:
+        contents = json.loads(text)
+        if optimizer and "optimizer" not in contents:
+            raise _MismatchError("holds no optimiser. Save it with nn.save(model, path, optimizer)")
+        model = _rebuilt(contents) if into is None else into
+        held = members(model)
+        _check_match(model, held, contents, arrays)
+        resumed = _optimizer(contents["optimizer"], model, arrays) if optimizer else None
+        _fill(model, held, contents, arrays)
+    except _MismatchError as error:
+        raise ValueError(f"{path} {error}") from None
+    except descriptions.NeedsCodeError as error:
+        raise ValueError(
+            f"{path} holds a model with your own {error} in it, and loading runs no code. Build "
+            "the model, then call nn.load(path, into=model)"
+        ) from None
+    except (
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RecursionError,
+        MemoryError,
+    ) as error:
+        raise ValueError(
+            f"{path} is damaged: its description of the model cannot be followed ({error!r}). "
+            "Copy or save it again"
+        ) from None
+    return (model, resumed) if optimizer else model
+
+
+class _MismatchError(Exception):
+    """The file is sound, but does not hold what was asked for."""
+
+
+def _numbers(held: list[Member]) -> dict[str, Any]:
+    found = {}
+    for member in held:
+        x = member.value.counter if isinstance(member.value, Noise) else member.value
+        if member.path == member.first_path and not isinstance(x, Module):
+            if member.path in found:
+                raise ValueError(f"two things in the model have the path {member.path}: rename one")
+            if isinstance(x, Node) or x.dtype.kind in "fiub":
+                found[member.path] = x.data if isinstance(x, Node) else x
+    return found
+
+
+def _shared(held: list[Member]) -> dict[str, str]:
+    return {m.path: m.first_path for m in held if m.path != m.first_path}
+
+
+def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> dict[str, Any]:
+    paths = {node: path for path, node in model.named_parameters()}
+    if not isinstance(optimizer, Optimizer) or not paths.keys() >= set(optimizer.parameters):
+        raise ValueError(
+            "the optimiser must be one that holds only this model's parameters. Keep any others "
+            "in attributes of the model"
+        )
+    listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
+    for slot, leaves in optimizer.state.items():
+        arrays |= {f"optimizer/{slot}/{p}": np.array(x.data) for p, x in zip(listed, leaves)}
+    return {
+        "settings": descriptions.describe_optimizer(optimizer),
+        "parameters": listed,
+        "steps": optimizer.steps,
+        "shuffling": order and {"seed": order.seed, "state": order.rng.bit_generator.state},
+    }
+
+
+def _optimizer(saved: dict[str, Any], model: Module, arrays: Arrays) -> Optimizer:
+    nodes = dict(model.named_parameters())
+    paths = saved["parameters"]
+    optimizer = descriptions.build_optimizer(saved["settings"], [nodes[path] for path in paths])
+    for slot, leaves in optimizer.state.items():
+        for path, leaf in zip(paths, leaves):
+            leaf.data = arrays[f"optimizer/{slot}/{path}"]
+    optimizer.count.data = saved["steps"]
+    if saved["shuffling"] is not None:
+        optimizer.shuffling = Shuffling(saved["shuffling"]["seed"])
+        optimizer.shuffling.rng.bit_generator.state = saved["shuffling"]["state"]
+    return optimizer
+
+
+def _rebuilt(contents: dict[str, Any]) -> Module:
+    model = descriptions.build(contents["architecture"])
+    by_path = {member.path: member for member in members(model)}
+    for path, first in contents["shared"].items():
+        by_path[path].holder[by_path[path].key] = by_path[first].value
+    return model
+
+
+def _check_match(model: Module, held: list[Member], contents: Any, arrays: Arrays) -> None:
+    repair = "Build the model as it was when saved, and pass it as `into`"
+    wanted = _numbers(held)
+    saved = {key for key in arrays if not key.startswith("optimizer/")}
+    if missing := sorted(wanted.keys() - saved):
+        raise _MismatchError(f"has no {missing[0]}, which the model needs. {repair}")
+    if spare := sorted(saved - wanted.keys()):
+        raise _MismatchError(f"holds {spare[0]}, for which the model has no place. {repair}")
+    for member in held:
+        if member.path in wanted:
+            shape, found = np.shape(wanted[member.path]), arrays[member.path].shape
+            # An array such as a scaler's takes the saved shape, unless it cannot be replaced.
+            fixed = not isinstance(member.value, np.ndarray) or isinstance(member.holder, tuple)
+            if fixed and shape != found:
+                raise _MismatchError(
+                    f"has {member.path} in shape {found}, but the model's is {shape}. {repair}"
+                )
+    ours, theirs = (
+        _activations(descriptions.describe(model)),
+        _activations(contents["architecture"]),
+    )
+    if ours != theirs:
+        raise _MismatchError(f"has the activations {theirs}, but the model has {ours}. {repair}")
+
+
+def _activations(description: dict[str, Any]) -> list[str]:
+    own = [description[key] for key in ("function", "activation") if key in description]
+    return own + [name for layer in description.get("layers", ()) for name in _activations(layer)]
+
+
+def _fill(model: Module, held: list[Member], contents: dict[str, Any], arrays: Arrays) -> None:
+    names, resting, unfitted = contents["feature_names"], contents["eval"], contents["unfitted"]
+    for member in held:
+        x, saved = member.value, arrays.get(member.first_path)
+        if saved is None:
+            continue
+        if isinstance(x, Node | Noise):
+            leaf = x.counter if isinstance(x, Noise) else x
+            leaf.data = saved if isinstance(leaf, Tensor) else saved.item()
+        elif isinstance(member.holder, tuple):
+            x[...] = saved
+        else:
+            member.holder[member.key] = saved
+    for path, module in model.named_modules():
+        module.training, module.feature_names = path not in resting, names.get(path)
+        if isinstance(module, Scaler):
+            module.fitted = path not in unfitted
+
+
+def _read(path: str | os.PathLike[str]) -> tuple[str, Arrays]:
+    from safetensors import SafetensorError, safe_open
+
+    open(path, "rb").close()  # Python's own error is the clearest for a missing file or a folder
+    try:
+        with safe_open(os.fspath(path), "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != FORMAT:
+                raise ValueError(
+                    f"{path} is a safetensors file, but nn.save did not write it, so it has no "
+                    "architecture. Read its arrays with safetensors.numpy.load_file"
+                )
+            if metadata.get("version") != str(VERSION):
+                raise ValueError(
+                    f"{path} has format version {metadata.get('version')}, and this release reads "
+                    f"version {VERSION}. Upgrade glassgrad"
+                )
+            keys = file.keys()
+            return metadata.get("model", ""), {key: file.get_tensor(key) for key in keys}
+    except SafetensorError as error:
+        raise ValueError(
+            f"{path} is truncated, or is not a safetensors file ({error}). Copy it again, or save "
+            "the model again with nn.save"
+        ) from None
+
+
+def _write_atomically(path: Path, data: bytes) -> None:
+    path = path.resolve()  # write through a link, not over it
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"the folder {path.parent} does not exist. Create it first")
+    # A folder beside the file keeps the rename on one disk, and the file gets usual permissions.
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
+        draft = Path(folder, "draft")
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.is_file():
+            shutil.copymode(path, draft)
+        os.replace(draft, path)

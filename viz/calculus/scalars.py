@@ -1,0 +1,22 @@
+"""Looking at a graph of Tensors one number at a time, under the names that the Tensors had."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from autograd import Node, stack
+from autograd.graph import forward_order
+from autograd.unrolling import unroll_all
+from viz.wording.naming import Names
+
+
+def unrolled(names: Names) -> dict[Node, np.ndarray]:
+    """The Values that stand for each node. `names` moves over to them, and gets their root."""
+    given = {x: name for x in forward_order(names.root) if (name := names.given(x))}
+    scalars = unroll_all(names.root, given)
+    for parameter, layer in list(names.layers.items()):
+        for x in scalars[parameter].flat if parameter in scalars else ():
+            names.layers[x], names.known[x] = layer, x.label
+    results = scalars[names.root]
+    names.root = results.item() if results.size == 1 else stack(results.tolist())
+    return scalars

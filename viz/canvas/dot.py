@@ -1,0 +1,51 @@
+"""A picture as DOT text, for those who want to restyle it with Graphviz's own tools."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from html import escape
+
+from viz.canvas.board import State
+from viz.canvas.cards import Reading, colour_of
+from viz.canvas.marks import PALETTES
+from viz.canvas.wires import Flow
+from viz.diagram import Box, Diagram
+from viz.wording.notation import brief
+
+
+def source(diagram: Diagram, state: State, notes: Sequence[str], direction: str, theme: str) -> str:
+    import graphviz
+
+    palette = PALETTES[theme]
+    ink = {"fontname": "Arial", "fontcolor": palette["ink"], "color": palette["muted"]}
+    graph = graphviz.Digraph(
+        graph_attr={"rankdir": direction, "bgcolor": palette["paper"], **ink},
+        node_attr={"shape": "box", "style": "rounded", **ink},
+        edge_attr={"fontsize": "11", **ink},
+    )
+    if notes:
+        graph.attr(label=_label(notes))
+    for box in diagram.boxes:
+        if box.kind == "constant":
+            graph.node(box.key, _label([box.title]), shape="plain", fontcolor=palette["muted"])
+        else:
+            graph.node(box.key, _label(_lines(box, state[box])))
+    for wire in diagram.wires:
+        flow = state.get(wire, Flow())
+        text = wire.prefix + wire.label * (flow.labelled or not wire.has_derivative)
+        colour = palette["line" if flow.contribution is None else colour_of(flow.contribution)]
+        graph.edge(wire.source.key, wire.target.key, _label([text, wire.place]), color=colour)
+    return graph.source
+
+
+def _lines(box: Box, reading: Reading) -> list[str]:
+    rows = [("largest grad" if box.kind == "block" else reading.heading, reading.gradient)]
+    rows = rows if box.kind == "block" else [("value", reading.value), *rows]
+    numbers = [f"{name} = {'' if x is None else brief(x)}" for name, x in rows if name]
+    return [box.title, *box.lines, *numbers, reading.flag]
+
+
+def _label(lines: Sequence[str]) -> str | None:
+    # Graphviz reads \N and the like as its own names, even in an HTML label.
+    text = "<br/>".join(escape(line).replace("\\", "\\\\") for line in lines if line)
+    return f"<{text}>" if text else None

@@ -1,0 +1,1 @@
+"""The text in a picture: names, numbers, formulas and sentences."""

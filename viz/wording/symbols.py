@@ -1,0 +1,180 @@
+"""Formulas, printed by running the engine's own rules on symbols in place of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograd import Node
+from autograd.op import Op, Params
+from autograd.operators import Operators
+from autograd.ops import elementwise, indexing, shapes
+from viz.wording.naming import Names
+from viz.wording.notation import dimensions, number, printable
+
+# How tightly each kind of formula holds together. A loose one needs brackets inside a tight one.
+COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(6)
+BINDING = {
+    "+": SUM,
+    "−": SUM,
+    "×": PRODUCT,
+    "/": PRODUCT,
+    "@": PRODUCT,
+    "//": PRODUCT,
+    "%": PRODUCT,
+}
+UNSEEN = (elementwise.patch, shapes.astype_op, shapes.as_value)
+MOST_ARGUMENTS = 4
+
+
+class Symbol(Operators):
+    """A piece of a formula. It carries its numbers along, since rules ask about shapes.
+
+    >>> g, h = Symbol("g", 1.0), Symbol("h", 0.5)
+    >>> elementwise.tanh.pull(0, g, h, [Symbol("z", 0.55)], {}).text
+    'g × (1 − h²)'
+    """
+
+    __slots__ = ("binding", "numbers", "text")
+
+    def __init__(self, text: str, numbers: Any, binding: int = ATOM) -> None:
+        self.text, self.numbers, self.binding = text, numbers, binding
+
+    shape = property(lambda self: np.shape(self.numbers))
+    ndim = property(lambda self: np.ndim(self.numbers))
+    dtype = property(lambda self: np.asarray(self.numbers).dtype)
+
+    def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Symbol:
+        symbols = [x if isinstance(x, Symbol) else literal(x) for x in inputs]
+        return written(op, symbols, params, op(*[x.numbers for x in symbols], **params))
+
+    def __bool__(self) -> bool:
+        raise TypeError("a rule that branches on its inputs has no one formula")
+
+    def within(self, binding: int) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+
+def literal(x: Any) -> Symbol:
+    """A number written as itself, or an array written as its shape."""
+    if np.ndim(x):
+        return Symbol(dimensions(np.shape(x)), x)
+    text = str(bool(x)).lower() if isinstance(x, bool | np.bool_) else number(x)
+    return Symbol(text, x, SIGN if text[0] == "−" else PRODUCT if "e" in text[-5:-1] else ATOM)
+
+
+def written(op: Op, xs: Sequence[Symbol], params: Params, result: Any, tidy: bool = True) -> Symbol:
+    """`op` applied to symbols. `tidy` drops what a person would not write, such as `1 ×`."""
+    x = xs[0]
+    if tidy:
+        if op in UNSEEN or (op is elementwise.power and xs[1].text == "1"):
+            return Symbol(x.text, result, x.binding)
+        if op is elementwise.multiply and x.text in ("1", "−1"):
+            y = xs[1] if x.text == "1" else written(elementwise.negative, xs[1:], {}, result)
+            return Symbol(y.text, result, y.binding)
+        if op is elementwise.multiply and x.text == xs[1].text:
+            op = elementwise.square
+    text, binding = _spelled(op, xs, params, np.shape(result))
+    return Symbol(text, result, binding)
+
+
+def _spelled(
+    op: Op, xs: Sequence[Symbol], params: Params, shape: tuple[int, ...]
+) -> tuple[str, int]:
+    x = xs[0]
+    if op is elementwise.square:
+        return x.within(ATOM) + "²", POWER
+    if op is elementwise.power:
+        raised = {"2": "²", "3": "³"}.get(xs[1].text, "^" + xs[1].within(ATOM))
+        return x.within(ATOM) + raised, POWER
+    if op is elementwise.negative:
+        return "−" + x.within(POWER), SIGN
+    if op is elementwise.identity:
+        return x.text, x.binding
+    if op is shapes.transpose_op and params["axes"] == (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2):
+        return x.within(ATOM) + "ᵀ", POWER
+    if op is indexing.index:
+        return f"{x.within(ATOM)}[{_key(params['key'])}]", ATOM
+    if op.symbol:
+        binding = BINDING.get(op.symbol, COMPARISON)
+        right = xs[1].within(ATOM if xs[1].text[0] == "−" else binding + 1)
+        text = f"{x.within(binding)} {op.symbol} {right}"
+        return (f"[{text}]", ATOM) if binding == COMPARISON else (text, binding)
+    arguments = [x.text for x in xs[:MOST_ARGUMENTS]] + ["…"] * (len(xs) > MOST_ARGUMENTS)
+    if 0 < len(params.get("axis", ())) < x.ndim:
+        arguments.append("axis " + ",".join(map(str, params["axis"])))
+    if op in (shapes.reshape_op, shapes.broadcast_op, indexing.scatter):
+        arguments.append(dimensions(shape))
+    return f"{'ln' if op is elementwise.log else printable(op.name)}({', '.join(arguments)})", ATOM
+
+
+def _key(key: tuple[Any, ...]) -> str:
+    def part(k: Any) -> str:
+        if isinstance(k, slice):
+            ends = (k.start, k.stop) if k.step is None else (k.start, k.stop, k.step)
+            return ":".join("" if n is None else str(n) for n in ends)
+        return str(k) if k is None or isinstance(k, int) else "…"
+
+    return ", ".join(map(part, key))
+
+
+def operand(node: Node, i: int, names: Names) -> Symbol:
+    """Input `i` of a node, by name if it has one."""
+    x, numbers = node.inputs[i], node.operands[i]
+    if isinstance(x, Node):
+        return Symbol(names[x], numbers)
+    return Symbol(names.of_array(x), numbers) if np.ndim(x) else literal(x)
+
+
+def definition(node: Any, names: Names | None = None) -> str:
+    """How a node was made: `a + b` with names, and `3 + 2` without."""
+    first = range(min(len(node.operands), MOST_ARGUMENTS + 1))
+    xs = [operand(node, i, names) if names else literal(node.operands[i]) for i in first]
+    return written(node.op, xs, node.params, node.data, tidy=False).text
+
+
+def rule(node: Any, i: int, g: Symbol, names: Names | None = None) -> Symbol | None:
+    """The rule for input `i` applied to `g`, with names or with numbers, if it can be printed."""
+    out = Symbol(names[node], node.data) if names else literal(node.data)
+    inputs = _inputs(node, names)
+    try:
+        result = node.op.pull(i, g, out, inputs, node.params)
+    except Exception:  # a user's rule may do anything with its inputs, and then it has no formula
+        return None
+    return result if isinstance(result, Symbol) else None
+
+
+def tangent_rule(node: Any, i: int, t: Symbol, names: Names | None = None) -> Symbol | None:
+    """What forward mode does with the tangent `t` of input `i`, where that has a formula."""
+    if node.op.elementwise:
+        return rule(node, i, t, names)
+    if not (node.op.linear or node.op.product) or isinstance(node.op, indexing.Assembly):
+        return None
+    inputs = _inputs(node, names)
+    return node.op(*inputs[:i], t, *inputs[i + 1 :], **node.params)
+
+
+def _inputs(node: Any, names: Names | None) -> Sequence[Any]:
+    if isinstance(node.op, indexing.Assembly):  # it has any number, and its rule reads none
+        return node.operands
+    # Constants stay numbers, so that the slope of x³ is 3 × x² and not 3 × x^(3 − 1).
+    inputs = list(node.operands)
+    for i, x in enumerate(node.inputs):
+        if isinstance(x, Node) or np.ndim(x):
+            inputs[i] = operand(node, i, names) if names else literal(inputs[i])
+    return inputs
+
+
+def local_formula(node: Any, i: int, names: Names | None = None) -> str | None:
+    """The local derivative along one edge, which is its rule for an upstream gradient of 1.
+
+    >>> from autograd import Value
+    >>> x = Value(2)
+    >>> y = x**3
+    >>> local_formula(y, 0, Names(y, {"x": x})), local_formula(y, 0)
+    ('3 × x²', '3 × 2²')
+    """
+    formula = rule(node, i, Symbol("1", 1.0), names)
+    return None if formula is None else formula.text
