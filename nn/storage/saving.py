@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from autograd import Node, Noise, Tensor
 from nn.modules.module import Member, Module, members
 from nn.modules.scaling import Scaler
 from nn.optimizers.optimizer import Optimizer
-from nn.storage import descriptions
+from nn.storage import descriptions, files
 from nn.training.shuffling import Shuffling
 
 FORMAT, VERSION = "glassgrad", 1
@@ -33,7 +31,7 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
     if not isinstance(model, Module):
         raise TypeError(
             f"the first argument must be an nn.Module, not a {type(model).__name__}. Call "
-            "nn.save(model, path); for an estimator, save its .model_ or pickle it"
+            "nn.save(model, path); for an estimator, save its .model_, which keeps any classes"
         )
     held = members(model)
     arrays = {key: np.array(x, order="C") for key, x in _numbers(held).items()}
@@ -48,7 +46,7 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
     if optimizer is not None:
         contents["optimizer"] = _optimizer_contents(model, optimizer, arrays)
     metadata = {"format": FORMAT, "version": str(VERSION), "model": json.dumps(contents)}
-    _write_atomically(Path(path), safetensors.numpy.save(arrays, metadata))
+    files.write({Path(path): safetensors.numpy.save(arrays, metadata)})
 
 
 def load(
@@ -224,19 +222,3 @@ def _read(path: str | os.PathLike[str]) -> tuple[str, Arrays]:
             f"{path} is truncated, or is not a safetensors file ({error}). Copy it again, or save "
             "the model again with nn.save"
         ) from None
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    path = path.resolve()  # write through a link, not over it
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"the folder {path.parent} does not exist. Create it first")
-    # A folder beside the file keeps the rename on one disk, and the file gets usual permissions.
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".saving-") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.is_file():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
