@@ -41,7 +41,8 @@ class Network(BaseEstimator):
         validation: The share of rows to hold out. If given, their loss is the one watched.
 
     Attributes:
-        model_: The trained `nn.Sequential`, with its scalers, so it takes raw data.
+        model_: The trained `nn.Sequential`, with its scalers, so it takes raw data. A
+            classifier's also has `.classes`.
         history_: The network's `History`, or the linear model's `Minimum`.
     """
 
@@ -172,6 +173,7 @@ class Classifier(ClassifierMixin, Network):
             loss=partial(loss, from_logits=True),
         )
         self.model_ = Sequential(*layers, "sigmoid" if binary else "softmax").eval()
+        vars(self.model_)["classes"] = self.classes_  # so that nn.save keeps their names
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

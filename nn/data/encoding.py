@@ -81,16 +81,26 @@ def one_hot(labels: Any, classes: Any = None) -> np.ndarray:
 def from_one_hot(rows: Any, classes: Any = None) -> Any:
     """The class of each row's largest entry, for one-hot rows, probabilities or scores.
 
+    With two `classes`, a single column is the probability of the second, which wins from 0.5 up.
+
     >>> from_one_hot([[0.1, 0.9], [1, 0]], classes=["cat", "dog"]).tolist()
     ['dog', 'cat']
     """
     rows = np.atleast_1d(numbers(rows, "the rows"))
+    if rows.shape[-1] == 1 and classes is not None and len(classes) == 2:
+        refuse(
+            (rows < 0) | (rows > 1),
+            rows,
+            "a single column must be the probability of the second class, but row {row} holds "
+            "{value}. Pass raw scores through autograd.sigmoid first",
+        )
+        return np.asarray(classes)[(rows[..., 0] >= 0.5).astype(int)]
     if rows.shape[-1] == 1:
         refuse(
             rows != 1,
             rows,
             "a single column has no largest entry to find, and row {row} holds {value}. "
-            "For the probability of class 1, use p > 0.5",
+            "For the probability of class 1, pass classes=[0, 1]",
         )
     if classes is None:
         return rows.argmax(axis=-1)

@@ -93,3 +93,20 @@ def test_a_search_over_a_dask_cluster_equals_a_local_one(blobs):
 def test_a_narrow_network_learns_with_the_defaults():
     X, y = datasets.load_iris(return_X_y=True)
     assert nn.Classifier(hidden=8, random_state=0).fit(X, y).score(X, y) > 0.96
+
+
+@pytest.mark.parametrize("kinds", [2, 3])
+def test_a_saved_classifier_names_its_classes(kinds, tmp_path):
+    iris = datasets.load_iris(as_frame=True)
+    X = iris.data[iris.target < kinds].convert_dtypes()
+    y = pd.Series(iris.target_names[iris.target[X.index]], dtype="category")
+    classifier = nn.Classifier(**QUICK, random_state=0).fit(X, y)
+    nn.save(classifier.model_, tmp_path / "iris.safetensors")
+    model = nn.load(tmp_path / "iris.safetensors")
+    named = nn.from_one_hot(model.predict(X[X.columns[::-1]]), model.classes)
+    assert named.tolist() == classifier.predict(X).tolist() and set(named) == set(y)
+
+
+def test_raw_scores_are_not_taken_for_a_probability():
+    with pytest.raises(ValueError, match="row 1 holds -2"):
+        nn.from_one_hot([[0.3], [-2]], ["no", "yes"])
