@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ from nn.training.history import History
 from nn.training.progress import Progress
 from nn.training.run import Callback, Run
 from nn.training.shuffling import carried_on
-from nn.training.step import Loss, Penalty, as_batch, batch_loss, step_for
+from nn.training.step import Loss, Penalty, step_for
+from nn.training.validation import Validation
 
 
 @switched(recording=True)  # under an outer no_grad(), every gradient would be 0
@@ -74,6 +75,7 @@ def fit(
     >>> model.predict([10]).round(3), history.steps
     (array([21.]), 100)
     """
+    by_default = optimizer is None and epochs is None and y is not None
     optimizer = _checked_optimizer(model, optimizer)
     batch_size = None if batch_size is None else count("batch_size", batch_size)
     patience = None if patience is None else count("patience", patience)
@@ -121,7 +123,7 @@ def fit(
         held_out = reader.read(validation[0], validation[1], prefix="the validation ")
     validate = None
     if paired or share:
-        validate = partial(_validation_loss, model, reader.loss, as_batch(held_out))
+        validate = Validation(model, reader.loss, held_out)
         if paired:
             validate()  # any mistake in it shows now, and not after an epoch
 
@@ -137,18 +139,25 @@ def fit(
     optimizer.shuffling = shuffling
     with in_mode(model, training=True), closing(Progress(progress, limit)) as bar:
         history = run.train(limit, bar)
-    if history.steps and not reader.reaches(optimizer.parameters) and run.changed_nothing():
+    if history.steps and not reader.reaches(optimizer.parameters) and not run.furthest_move():
         raise ValueError(
             "no weight changed, because the model's output does not depend on its parameters in "
             "the graph. In forward, use them as they are, with no .data, .item() or predict()"
         )
+    if by_default and history.stopped == "finished":
+        _warn_if_cut_short(history, run.furthest_move(), optimizer.lr)
     return history
 
 
-def _validation_loss(model: Module, loss: Loss, batch: list[Any]) -> float:
-    # Recorded, though no gradient is wanted, so that the loss can look through a softmax.
-    with in_mode(model, training=False):
-        return batch_loss(model, loss, *batch).item()
+def _warn_if_cut_short(history: History, moved: float, lr: float) -> None:
+    """Adam moves a weight by about `lr` a step at most. One that never slowed has far to go."""
+    if moved > 0.9 * lr * history.steps and history.loss[-1] > 0.9 * history.loss[0] > 0:
+        warnings.warn(
+            f"the loss fell only from {history.loss[0]:.4g} to {history.loss[-1]:.4g}, because "
+            f"{history.steps} steps at the default rate of {lr:g} are too few. Raise epochs, pass "
+            "optimizer=nn.Adam(model.parameters(), lr=0.1), or scale X and y with nn.ZScore",
+            stacklevel=4,
+        )
 
 
 def _checked_optimizer(model: Module, optimizer: Optimizer | None) -> Optimizer:

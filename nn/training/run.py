@@ -16,6 +16,7 @@ from nn.optimizers.optimizer import Optimizer
 from nn.training.batches import DataSet, Stream
 from nn.training.history import DivergenceError, History
 from nn.training.progress import Progress
+from nn.training.validation import EPOCHS_TO_REPAY, Validation
 
 Callback = Callable[[Any, History], Any]
 
@@ -29,7 +30,7 @@ class Checkpoint:
     """A copy of everything that a step changes."""
 
     def __init__(self, leaves: Sequence[Any]) -> None:
-        self.saved = [(leaf, np.array(leaf.data)) for leaf in leaves]
+        self.saved = [(leaf, np.array(leaf._data)) for leaf in leaves]
 
     def restore(self) -> None:
         for leaf, data in self.saved:
@@ -42,7 +43,7 @@ class Run:
     optimizer: Optimizer
     step: Any
     source: DataSet | Stream
-    validate: Callable[[], float] | None
+    validate: Validation | None
     patience: int | None
     min_delta: float
     callbacks: Sequence[Callback]
@@ -73,7 +74,7 @@ class Run:
                 took = time.perf_counter() - began
                 history.steps = self.optimizer.steps - self.start
                 if self.validate or self.callbacks:
-                    self._end_epoch()
+                    self._end_epoch(epochs)
                 elif self.step.compiled:
                     at_once = max(1, min(16 * count, int(count * SECONDS_AT_ONCE / (took + 1e-9))))
                 else:
@@ -115,15 +116,17 @@ class Run:
         for epoch in range(first, last):  # again, singly, to find the one that failed
             self._advance(epoch, epoch + 1)
 
-    def changed_nothing(self) -> bool:
-        return all(np.array_equal(leaf.data, data) for leaf, data in self.initial.saved)
+    def furthest_move(self) -> float:
+        """The largest change in any weight since the run began."""
+        return max(np.abs(leaf.data - data).max(initial=0) for leaf, data in self.initial.saved)
 
     def _keep(self) -> None:
         if self._finite():
             self.latest = Checkpoint(self.leaves)
 
     def _finite(self) -> bool:
-        return all(np.isfinite(leaf.data).all() for leaf in self.learned)
+        # One call for them all: on a small model, a call costs more than its arithmetic.
+        return bool(np.isfinite(np.concatenate([x._data for x in self.learned], axis=None)).all())
 
     def _diverged(self, loss: float) -> DivergenceError:
         done = self.history.epochs
@@ -143,10 +146,13 @@ class Run:
         error.history, self.history.stopped = self.history, "diverged"
         return error
 
-    def _end_epoch(self) -> None:
+    def _end_epoch(self, epochs: float) -> None:
         history = self.history
         if self.validate:
-            loss = self.validate()
+            # A run that may stop at any time has to show first that it is a long one.
+            open_ended = self.patience or self.callbacks or epochs == math.inf
+            expected = min(history.epochs, epochs / 2) if open_ended else epochs
+            loss = self.validate(self.step.compiled and expected >= EPOCHS_TO_REPAY)
             history.val_loss.append(loss)
             best = history.val_loss[history.best_epoch - 1] if history.best_epoch else math.inf
             if loss < best:
@@ -161,3 +167,5 @@ class Run:
             answer = callback(self.model, history)
             if isinstance(answer, bool | np.bool_) and answer:
                 history.stopped = history.stopped or "callback"
+        if self.validate and self.callbacks:
+            self.validate.look_again()

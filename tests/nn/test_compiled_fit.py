@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 
 import nn
 from autograd import Tensor, Value
+from nn.training import fitting, run
+from nn.training.validation import Validation
 
 RNG = np.random.default_rng(0)
 X, LABELS = RNG.normal(size=(12, 3)), np.arange(12) % 2
@@ -200,3 +202,23 @@ def test_many_tiny_fits_come_to_be_compiled():
     optimizer = nn.Adam(model)
     histories = [nn.fit(model, X, LABELS, optimizer=optimizer, epochs=80) for _ in range(3)]
     assert [history.compiled for history in histories] == [False, False, True]
+
+
+@pytest.mark.parametrize("case", ["plain", "weighted share", "early stopping", "callback"])
+def test_a_long_run_compiles_its_validation_and_matches(case, monkeypatch):
+    def meddle(optimizer, model, history):
+        model[0].weight.data *= 0.9
+        if history.epochs == 5:
+            model.layers[1] = nn.Activation("relu")
+
+    made = []
+    monkeypatch.setattr(run, "EPOCHS_TO_REPAY", 3)
+    monkeypatch.setattr(fitting, "Validation", lambda *x: made.append(Validation(*x)) or made[-1])
+    options = {
+        "plain": {},
+        "weighted share": {"validation": 0.25, "class_weight": [1, 3]},
+        "early stopping": {"patience": 6},
+        "callback": {"callback": meddle},
+    }[case]
+    both_ways(network(dropout=0.3), **{"validation": (X, LABELS), "epochs": 8} | options)
+    assert made[0].jitted is None and made[1].jitted.compiled

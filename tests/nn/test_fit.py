@@ -322,3 +322,26 @@ def test_it_learns_even_under_no_grad(blobs):
     with no_grad():
         inside = nn.fit(network(), *blobs, epochs=2, seed=0)
     assert inside.loss == nn.fit(network(), *blobs, epochs=2, seed=0).loss
+
+
+@pytest.mark.filterwarnings("error")
+def test_it_warns_only_when_the_defaults_fall_far_short():
+    x, y = [0, 1, 2], [100, 300, 500]
+    with pytest.warns(UserWarning, match="100 steps at the default rate") as caught:
+        nn.fit(nn.LinearRegression(1), x, y)
+    assert caught[0].filename == __file__
+    nn.fit(nn.LinearRegression(1), x, y, epochs=100)
+    nn.fit(nn.LinearRegression(1), x, [0.01, 0.03, 0.05])
+    nn.fit(nn.LinearRegression(1), x, [1, -2, 1])  # it starts at its minimum
+
+
+def test_dropout_that_a_callback_adds_is_off_for_validation(rng):
+    X, y = rng.normal(size=(12, 4)), np.arange(12) % 3
+    model = network()
+
+    def add_dropout(model, history):
+        if history.epochs == 1:
+            model.layers.insert(2, nn.Dropout(0.5))
+
+    history = nn.fit(model, X, y, validation=(X, y), epochs=2, callbacks=add_dropout)
+    assert_allclose(history.val_loss[-1], nn.cross_entropy(model.predict(X), y).item())
