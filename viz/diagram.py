@@ -32,6 +32,9 @@ class Box:
     name: str = ""
     lines: list[str] = field(default_factory=list)
     members: list[Node] = field(default_factory=list)
+    has_value: bool = True
+    has_gradient: bool = True
+    """Whether there is a place for it, which may yet be blank."""
 
 
 @dataclass(eq=False)
@@ -85,6 +88,14 @@ class Diagram:
         self._add_wires(order)
         for wire in self.wires:
             self._label(wire, shapes_on_edges)
+
+    def keep(self, values: bool, gradients: bool, derivatives: bool) -> None:
+        """Take away the places for numbers that are not wanted, so that the picture closes up."""
+        for box in self.boxes:
+            box.has_value, box.has_gradient = values, gradients
+        for wire in self.wires:
+            if wire.has_derivative and not derivatives:
+                wire.prefix, wire.label = "", wire.shape
 
     def slope(self, of: Node, by: Node) -> str:
         return f"∂{self.names[of]}/∂{self.names[by]}"

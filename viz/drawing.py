@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from autograd.reverse import Edge, Sweep
 from autograd.totals import zeros_like
 from viz import folding, saving
 from viz.calculus.derivatives import (
+    RELU_OFF,
     checked_node,
     first_nan,
-    is_dead,
+    is_off,
     local_derivative,
     seed_for,
     values_seen,
@@ -37,15 +38,17 @@ FORMATS = (".svg", ".png", ".pdf", ".dot")
 DEPTHS = ("layers", "ops", "scalars")
 FEWEST_NODES, MOST_NODES = 16, 600
 
+Shown = bool | Literal["blank"]
+
 
 def draw(
     root: Node,
     *,
     depth: str = "ops",
     direction: str = "LR",
-    values: bool = True,
-    gradients: bool = True,
-    derivatives: bool = True,
+    values: Shown = True,
+    gradients: Shown = True,
+    derivatives: Shown = True,
     theme: str = "light",
     max_nodes: int = 250,
     model: Any = None,
@@ -53,8 +56,9 @@ def draw(
 ) -> Drawing:
     """A picture of all that `root` was computed from. It needs no `backward()` and changes nothing.
 
-    `depth` is "layers", "ops" or "scalars", and `direction` is "LR" or "BT". Turn off `values`,
-    `gradients` or `derivatives` to leave them blank. Past `max_nodes`, parts are folded.
+    `depth` is "layers", "ops" or "scalars", and `direction` is "LR" or "BT". `values`, `gradients`
+    and `derivatives` are each True, False to leave them out, or "blank" for a worksheet, which
+    keeps the inputs' values. Past `max_nodes`, parts are folded.
 
     >>> from autograd import Value
     >>> a, b = Value(3), Value(2)
@@ -65,6 +69,8 @@ def draw(
     checked_node(root, "what you draw")
     check_choice("depth", depth, DEPTHS)
     check_look(direction, theme)
+    for name, shown in ("values", values), ("gradients", gradients), ("derivatives", derivatives):
+        check_choice(name, shown, (True, False, "blank"))
     if not FEWEST_NODES <= max_nodes <= MOST_NODES:
         raise ValueError(
             f"max_nodes must be from {FEWEST_NODES} to {MOST_NODES:,}, not {max_nodes:,}. "
@@ -72,13 +78,13 @@ def draw(
         )
     names = Names(root, callers_variables(), model)
     notes = []
-    if seed is None and root.size != 1:
+    if seed is not None or root.size == 1:
+        seed = seed_for(root, seed)
+    elif _filled(gradients):
         notes.append(
             f"No gradients: the result has shape {dimensions(root.shape)}. "
             "Draw its .sum(), or pass seed=."
         )
-    else:
-        seed = seed_for(root, seed)
     if depth == "scalars":
         unrolled(names)
         root = names.root
@@ -97,9 +103,14 @@ def draw(
         blocks = folding.to_fit(order, names, numbers.flags, max_nodes)
         notes.append(folding.summary(blocks, len(order), max_nodes))
     diagram = Diagram(order, names, blocks if blocks or crowded else None, depth == "layers")
-    state = numbers.state(diagram, values, gradients, derivatives)
-    quantity = "gradient" if gradients and seed is not None else ""
+    diagram.keep(bool(values), bool(gradients), bool(derivatives))
+    state = numbers.state(diagram, _filled(values), _filled(gradients), derivatives != "blank")
+    quantity = "gradient" if _filled(gradients) and seed is not None else ""
     return Drawing(diagram, state, key_to(diagram, quantity), notes, direction, theme)
+
+
+def _filled(shown: Shown) -> bool:
+    return bool(shown) and shown != "blank"
 
 
 class _Numbers:
@@ -130,10 +141,10 @@ class _Numbers:
                 state[box] = Reading(gradient=g, flag=flag * values)
             elif node is not None:
                 state[box] = Reading(
-                    seen[node] if values else None,
+                    seen[node] if values or node.op is None else None,  # a worksheet needs inputs
                     self.gradients.get(node, zeros_like(node)) if gradients else None,
                     diagram.slope(diagram.root, node) if diagram.spelled_out else "grad",
-                    flag=self.flags.get(node, "dead ReLU" * is_dead(node)) * values,
+                    flag=self.flags.get(node, RELU_OFF * is_off(node)) * values,
                 )
         for wire in diagram.wires:
             flowing = gradients and wire.source.kind != "constant" and wire.copies == 1

@@ -15,11 +15,11 @@ from viz.calculus.derivatives import checked_node, effective, local_derivative
 from viz.calculus.paths import Path, abridged, how_many, path_sum, routes
 from viz.calculus.scalars import unrolled
 from viz.wording.naming import Names, callers_variables
-from viz.wording.notation import factor, number, table
+from viz.wording.notation import columns, factor, number, table
 
 MOST_PATHS = 1000
 IN_HEADLINE = 4
-LONGEST_CHAIN = 60  # characters, past which the route and the numbers must do
+WIDEST = 88  # characters, past which a line would wrap in a notebook
 
 
 def explain(
@@ -63,8 +63,8 @@ def explain(
     )
     found = routes(root, slopes, max_paths, only=wrt).get(wrt)
     paths, count = (found.paths(), found.number) if found else ([], 0)
-    if len(order) <= MOST_PATHS and root is order[-1]:
-        names.settle(order)  # the same names as in the pictures
+    if len(gradients) <= MOST_PATHS:
+        names.settle(forward_order(root))  # the same names as in the pictures
     return Explanation(names, wrt, paths, count, float(gradients.get(wrt, 0.0)))
 
 
@@ -102,9 +102,9 @@ class Explanation:
 
     def __repr__(self) -> str:
         top, bottom = self._top, self._bottom
-        headline = (
-            f"∂{top}/∂{bottom} = {path_sum(self.paths[:IN_HEADLINE], self.count, self.total)}"
-        )
+        sums = (path_sum(self.paths[:n], self.count, self.total) for n in range(IN_HEADLINE, 0, -1))
+        headlines = [f"∂{top}/∂{bottom} = {x}" for x in (*sums, number(self.total))]
+        headline = next((x for x in headlines if columns(x) <= WIDEST), headlines[-1])
         if not self.count:
             return f"{headline}\nNo path carries a gradient between {bottom} and {top}."
         rows = []
@@ -124,10 +124,8 @@ class Explanation:
         if self.count > len(self.paths):
             how = f"The largest {len(self.paths)}"
             rows.append(["  all the others", "", "", f"= {number(self.rest)}"])
-        if max(len(row[1]) for row in rows) > LONGEST_CHAIN:
-            rows = [[route, *numbers] for route, _, *numbers in rows]
         summary = f"{how_many(self.count)} {lead} from {bottom} to {top}. {how}:"
-        return "\n".join([headline, summary, table(rows, "   ")])
+        return "\n".join([headline, summary, _fitted(rows)])
 
     @property
     def latex(self) -> str:
@@ -148,6 +146,31 @@ class Explanation:
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
+
+
+def _fitted(rows: list[list[str]]) -> str:
+    """A line for each path if all fit, and otherwise its route, symbols and numbers in turn."""
+    text = table(rows, "   ")
+    if max(map(columns, text.splitlines())) <= WIDEST:
+        return text
+    lines = []
+    for route, chain, factors, product in rows:
+        lines += _broken(route, " → ")
+        if chain:
+            lines += _broken(f"      {chain}", " · ")
+        lines += _broken("      " + f"{factors} {product}".strip(), "·")
+    return "\n".join(lines)
+
+
+def _broken(line: str, joint: str) -> list[str]:
+    """Break only at a joint, so that names stay whole."""
+    first, *pieces = line.split(joint)
+    lines = [first]
+    for piece in pieces:
+        if columns(lines[-1] + joint + piece) > WIDEST:
+            lines.append(" " * 7)
+        lines[-1] += joint + piece
+    return lines
 
 
 _SPECIAL = {c: "\\" + c for c in "_&%#${}"} | {

@@ -9,7 +9,7 @@ from typing import Any
 
 from autograd import Node
 from autograd.ops import indexing, shapes
-from viz.calculus.derivatives import is_dead
+from viz.calculus.derivatives import is_off
 from viz.wording.naming import Names
 from viz.wording.notation import counted, dimensions, listed, shortened
 
@@ -38,8 +38,8 @@ class Block:
         if self.kind == "run":
             ops = Counter(node.op.name for node in self.members if node.op).most_common()
             lines = [f"{n:,} × {name}" for name, n in ops]
-            if len(ops) == 1 and (dead := sum(map(is_dead, self.members))):
-                lines.append(counted(dead, "dead ReLU"))
+            if len(ops) == 1 and (off := sum(map(is_off, self.members))):
+                lines.append(f"{off:,} off")
         else:
             held = [x for x in self.members if x in names.layers]
             if not held[0].shape and len(held) > 3:

@@ -94,26 +94,49 @@ def test_tiny_numbers_keep_their_digits(texts):
     assert "1.234e−12" in texts(viz.draw(x * 1.234e-12).svg)
 
 
-def test_dead_relus_and_only_the_first_nan_are_flagged():
+def test_relus_that_are_off_and_only_the_first_nan_are_flagged():
     x = Value(1)
     y = np.sqrt(x - 2)
     dead = (-x).relu()
     graph = graph_of(viz.draw(np.sqrt(y) + dead + x.relu()))
     labels = [node.attr["label"] for node in graph.nodes()]
     assert [label[:4] for label in labels if "first NaN" in label] == ["y = "]
-    assert [label[:4] for label in labels if "dead ReLU" in label] == ["dead"]
+    assert [label[:4] for label in labels if "ReLU off" in label] == ["dead"]
 
 
 @pytest.mark.parametrize(
     ("blank", "gone"), [("values", "77"), ("gradients", "143"), ("derivatives", "∂z/∂x = 11")]
 )
-def test_a_worksheet_leaves_numbers_out(blank, gone):
+@pytest.mark.parametrize("how", [False, "blank"])
+def test_a_worksheet_leaves_numbers_out(blank, gone, how):
     x = Value(7)
     z = x * 11
     out = z * 13
-    sheet = viz.draw(out, **{blank: False})
+    sheet = viz.draw(out, **{blank: how})
     assert f"{gone}<" in viz.draw(out).svg
     assert f"{gone}<" not in sheet.svg and gone + "<" not in sheet.source
+
+
+def test_a_worksheet_keeps_its_inputs_and_has_places_for_the_rest(five):
+    sheet = viz.draw(five.e, values="blank", gradients="blank", derivatives="blank").svg
+    texts = [x.text.strip() for x in ElementTree.fromstring(sheet).findall(".//{*}text")]
+    assert sorted(x for x in texts if x.isdigit()) == ["1", "2", "3"]
+    assert {"∂e/∂b", "∂c/∂a ="} <= set(texts) and texts.count("value") == 5
+
+
+@pytest.mark.parametrize("depth", ["layers", "ops", "scalars"])
+def test_what_is_left_out_takes_no_room(xor, depth):
+    def area(**options):
+        picture = viz.draw(xor.loss, depth=depth, model=xor.model, **options)
+        svg = ElementTree.fromstring(picture.svg)
+        return float(svg.get("width")) * float(svg.get("height")), picture.svg + picture.source
+
+    blank, _ = area(gradients="blank", derivatives="blank")
+    plain, text = area(gradients=False, derivatives=False)
+    bare, less = area(values=False, gradients=False, derivatives=False)
+    assert bare < plain < blank and "grad" not in text and "value" not in less
+    with pytest.raises(ValueError, match="True or False or 'blank'"):
+        area(values="hidden")
 
 
 @pytest.mark.parametrize("direction", ["LR", "BT"])

@@ -1,5 +1,6 @@
 import math
 import random
+import re
 
 import numpy as np
 import pytest
@@ -72,3 +73,21 @@ def test_latex_takes_any_name():
     inside = latex.removeprefix(r"\begin{aligned}").removesuffix(r"\end{aligned}")
     for line in inside.replace("&", "").split(r" \\ "):
         assert MathTextParser("path").parse(f"${line}$").width > 0
+
+
+@pytest.mark.parametrize("name", ["v", "a_rather_long_name_"])
+def test_long_paths_fit_a_notebook_and_lose_nothing(name):
+    nodes = [Value(0.3, f"{name}0")]
+    for n in range(1, 7):
+        nodes.append(nodes[-1].sin())
+        nodes[-1].label = f"{name}{n}"
+    text = str(viz.explain(nodes[-1], nodes[0]))
+    assert max(map(len, text.splitlines())) <= 88
+    assert all(f"∂{name}{n + 1}/∂{name}{n}" in text for n in range(6))
+
+
+def test_unrolled_nodes_have_the_names_that_the_picture_gives_them(dense):
+    route = str(viz.explain(dense.loss, dense.W, entry=(1, 2))).splitlines()[2].split()
+    assert route[:2] == ["W[1,2]", "→"]
+    source = viz.draw(dense.loss, depth="scalars").source
+    assert re.search(rf"<{route[2]} = [^<]*W\[1,2\]", source)

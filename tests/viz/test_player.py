@@ -128,6 +128,18 @@ def test_the_view_follows_the_step_and_can_be_moved(opened, xor):
     expect(card(page, "out")).to_be_in_viewport(ratio=1)
 
 
+def test_a_tall_graph_opens_large_enough_to_read(opened, tab):
+    y = Value(1, "x")
+    for _ in range(12):
+        y = y.sin()
+    tab.page.emulate_media(reduced_motion="reduce")
+    tab.page.set_viewport_size({"width": 1200, "height": 720})
+    page = opened(viz.steps(y, direction="BT"))
+    expect(card(page, "x")).to_be_in_viewport(ratio=1)
+    expect(card(page, "y")).not_to_be_in_viewport()
+    assert card(page, "x").bounding_box()["height"] > 60
+
+
 def test_text_stays_inside_its_card(opened, dense):
     page = opened(viz.steps(dense.loss * Value(-1.234e-100, "WWW重みWWW")))
     page.keyboard.press("End")

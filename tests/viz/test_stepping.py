@@ -150,7 +150,7 @@ def test_edges_that_pass_nothing_say_why():
     x = Value(-1.5)
     y = x.floor() + x.relu() + np.where(x > 0, x.sqrt(), x)
     told = str(viz.steps(y))
-    for why in "floor passes nothing back", "is dead", "did not choose", "in a branch":
+    for why in "floor passes nothing back", "is off", "did not choose", "in a branch":
         assert why in told
     assert viz.steps(y).totals[x] == 1
 

@@ -57,7 +57,11 @@ def effective(local: float, contribution: float) -> float:
     return 0.0 if contribution == 0 and not math.isfinite(local) else local
 
 
-def is_dead(node: Node) -> bool:
+RELU_OFF = "ReLU off"
+"""Not "dead", which means off for every example: a graph may show just one."""
+
+
+def is_off(node: Node) -> bool:
     """Whether this is a ReLU that lets no gradient through."""
     return node.op is elementwise.relu and not np.any(node.data)
 

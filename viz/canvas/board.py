@@ -19,7 +19,7 @@ State = Mapping[Part, Any]
 """A `Reading` for each box and a `Flow` for each wire."""
 
 
-def check_choice(name: str, choice: Any, choices: Iterable[str]) -> None:
+def check_choice(name: str, choice: Any, choices: Iterable[Any]) -> None:
     if choice not in tuple(choices):
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {choice!r}")
 
@@ -40,7 +40,7 @@ class Board:
         sizes = {}
         for box in diagram.boxes:
             heading = f"∂{box.name}/∂{longest}" if diagram.spelled_out else "tangent"
-            sizes[box.key] = cards.size(box, ["value", heading])
+            sizes[box.key] = cards.size(box, heading)
         sizes |= {wire.key: size for wire in diagram.wires if (size := wires.size(wire))}
         self.layout = lay_out(diagram, sizes, direction)
         self.width = max(self.layout.width, NARROWEST)

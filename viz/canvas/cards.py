@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viz.calculus.derivatives import RELU_OFF
 from viz.canvas.heatmaps import heat_map
 from viz.canvas.marks import Mark, Point, Rect, Text, sign_colour, text_width
 from viz.diagram import Box
@@ -15,6 +16,7 @@ from viz.wording.notation import dimensions, largest, number
 PAD = 10
 MAP = 90, 52
 NUMBER_ROOM = 62
+TITLE_ROW, VALUE_ROW, GRADIENT_ROW = 32, 19, 25
 
 
 class Reading(NamedTuple):
@@ -28,18 +30,24 @@ class Reading(NamedTuple):
     flag: str = ""
 
 
-def size(box: Box, headings: list[str]) -> Point:
-    """Room for any numbers and any of the headings, so that nothing moves between steps."""
+def size(box: Box, heading: str) -> Point:
+    """Room for any numbers and a gradient's heading, so that nothing moves between steps."""
     if box.kind == "constant":
         return max(24, text_width(box.title, 11) + 12) + 24 * any(box.lines), 20
     title = text_width(box.title, 13, True) + 2 * PAD
     if box.kind == "block":
         lines = [text_width(line, 11) + 2 * PAD for line in box.lines]
-        return max(150, title, *lines), 58 + 15 * len(lines)
+        return max(150, title, *lines), TITLE_ROW + 1 + 15 * len(
+            lines
+        ) + GRADIENT_ROW * box.has_gradient
     if box.kind == "tensor":
         title += text_width(dimensions(box.node.shape), 11) + PAD
-        return max(title, 2 * MAP[0] + 3 * PAD), MAP[1] + 60
-    return max(title, max(text_width(x, 11) for x in headings) + NUMBER_ROOM + 2 * PAD + 6), 76
+        maps = box.has_value + box.has_gradient
+        return max(title, maps * (MAP[0] + PAD) + PAD), MAP[1] + 60 if maps else TITLE_ROW
+    shown = ["value"] * box.has_value + [heading] * box.has_gradient
+    rows = [text_width(x, 11) + NUMBER_ROOM + 2 * PAD + 6 for x in shown]
+    height = TITLE_ROW + VALUE_ROW * box.has_value + GRADIENT_ROW * box.has_gradient
+    return max([title, *rows]), height
 
 
 def strength(x: Any, top: float) -> float:
@@ -62,13 +70,13 @@ def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     if box.kind == "constant":
         return _constant(box, at)
     alarmed = reading.flag.startswith("first")
-    pending = reading.value is None and box.kind != "block" and bool(box.node.op)
+    pending = box.has_value and reading.value is None and box.kind != "block" and bool(box.node.op)
     marks: list[Mark] = []
     if box.kind == "block":  # a second card behind says that there is more inside
         marks.append(Rect(at.x + 4, at.y - 4, at.width, at.height, "wash", "line", 8))
     if alarmed:
         marks.append(at.grown(2)._replace(fill="alarm", radius=10))
-    grey = reading.flag.startswith("dead") or box.kind == "block"
+    grey = reading.flag == RELU_OFF or box.kind == "block"
     marks += [
         at._replace(
             fill="wash" if grey else "card", stroke="line" if pending else "muted", radius=8
@@ -93,23 +101,23 @@ def _constant(box: Box, at: Rect) -> list[Mark]:
 
 
 def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
-    marks: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")]
-    if reading.value is not None:
+    marks: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")] if box.has_value else []
+    if box.has_value and reading.value is not None:
         ink = "ink" if math.isfinite(reading.value) else "alarm"
         marks.append(Text(at.x + at.width - PAD, at.y + 41, number(reading.value), 13, ink, "end"))
-    return marks + _gradient_row(at, reading, top)
+    return marks + _gradient_row(box, at, reading, top)
 
 
 def _block(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     lines = [Text(at.x + PAD, at.y + 38 + 15 * n, x, 11, "muted") for n, x in enumerate(box.lines)]
-    return [*lines, *_gradient_row(at, reading._replace(heading="largest grad"), top)]
+    return [*lines, *_gradient_row(box, at, reading._replace(heading="largest grad"), top)]
 
 
-def _gradient_row(at: Rect, reading: Reading, top: float) -> list[Mark]:
+def _gradient_row(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     """Empty if unreached, dashed while partial, and filled in once final."""
     row = Rect(at.x + 4, at.y + at.height - 27, at.width - 8, 23, radius=5)
     g, baseline = reading.gradient, row.y + 16
-    if not reading.heading:
+    if not (box.has_gradient and reading.heading):
         return []
     if g is None:
         return [row._replace(fill="wash"), Text(at.x + PAD, baseline, reading.heading, 11, "muted")]
@@ -128,10 +136,10 @@ def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     marks: list[Mark] = [
         Text(at.x + at.width - PAD, at.y + 21, dimensions(shape), 11, "muted", "end")
     ]
-    width = (at.width - 3 * PAD) / 2
-    for n, (heading, x) in enumerate(
-        [("value", reading.value), (reading.heading, reading.gradient)]
-    ):
+    maps = [("value", reading.value)] * box.has_value
+    maps += [(reading.heading, reading.gradient)] * box.has_gradient
+    for n, (heading, x) in enumerate(maps):
+        width = (at.width - PAD) / len(maps) - PAD
         if not heading:
             continue
         area = Rect(at.x + PAD + n * (width + PAD), at.y + 48, width, MAP[1], "wash", radius=3)

@@ -40,7 +40,9 @@ def source(diagram: Diagram, state: State, notes: Sequence[str], direction: str,
 
 def _lines(box: Box, reading: Reading) -> list[str]:
     rows = [("largest grad" if box.kind == "block" else reading.heading, reading.gradient)]
-    rows = rows if box.kind == "block" else [("value", reading.value), *rows]
+    rows *= box.has_gradient
+    if box.has_value and box.kind != "block":
+        rows.insert(0, ("value", reading.value))
     numbers = [f"{name} = {'' if x is None else brief(x)}" for name, x in rows if name]
     return [box.title, *box.lines, *numbers, reading.flag]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from autograd import Node
-from viz.calculus.derivatives import is_dead
+from viz.calculus.derivatives import RELU_OFF, is_off
 from viz.calculus.passes import Step
 from viz.canvas import captions
 from viz.canvas.board import Board, Part, key_to
@@ -82,7 +82,7 @@ class Film:
         heading = narrator.sought(node) if self.diagram.spelled_out else plain
         if not known:
             return Reading(heading=heading)
-        flag = self._flags.get(node, "dead ReLU" * is_dead(node))
+        flag = self._flags.get(node, RELU_OFF * is_off(node))
         return Reading(narrator.values[node], heading=heading, flag=flag)
 
     def focus(self, step: Step) -> list[Part]:

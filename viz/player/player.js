@@ -135,8 +135,9 @@ class Player {
     this.ui.play.textContent = "Play";
   }
 
+  /** The opening step is about no part, so a large graph opens where the pass will begin. */
   follow() {
-    const { focus } = this.film.steps[this.at];
+    const { focus } = this.film.steps[Math.max(this.at, 1)];
     this.camera.follow(focus.map((key) => this.film.parts[key].halo));
   }
 

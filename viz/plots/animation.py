@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.animation import FuncAnimation
 
-from nn.settings import count
+from nn.settings import amount, count
 from viz.plots.landscapes import PATH
 
 
@@ -19,6 +19,11 @@ class PathAnimation(FuncAnimation):
     """A Matplotlib animation that also shows itself in a notebook."""
 
     ax: Any
+    frames: int
+    dpi: float
+
+    def __repr__(self) -> str:
+        return f"<animation of optimisers' paths, {self.frames} frames>"
 
     def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
         """Write a film. A GIF needs only Pillow; other formats need ffmpeg."""
@@ -28,23 +33,25 @@ class PathAnimation(FuncAnimation):
     def _repr_html_(self) -> str:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "paths.gif")
-            self.save(file, dpi=80)
+            self.save(file, dpi=self.dpi)
             data = base64.b64encode(file.read_bytes()).decode()
         plt.close(self.ax.figure)  # or the notebook would add a still copy
         return f'<img alt="optimisers\' paths over a loss" src="data:image/gif;base64,{data}">'
 
 
-def animate(ax: Any, *, frames: int = 40, interval: float = 120) -> PathAnimation:
+def animate(ax: Any, *, frames: int = 40, interval: float = 120, dpi: float = 80) -> PathAnimation:
     """Set the paths of a `loss_curve`, `loss_contour` or `loss_surface` moving, side by side.
 
     `.save("paths.gif")` writes it. A long run is sampled more thickly at its start, where most of
-    the movement is. `interval` is in milliseconds.
+    the movement is. `interval` is in milliseconds. `dpi` sets its size in a notebook, and `save`
+    takes its own.
     """
     lines = [line for line in ax.lines if (line.get_gid() or "").startswith(PATH)]
     if not lines:
         raise ValueError(
             "these axes have no paths. Call animate(loss_contour(f, nn.minimize(...)))"
         )
+    dpi = amount("dpi", dpi, zero=False)
     solid = ax.name == "3d"
     tracks = [np.array(line.get_data_3d() if solid else line.get_data()) for line in lines[::2]]
     last = max(track.shape[1] for track in tracks) - 1
@@ -67,5 +74,5 @@ def animate(ax: Any, *, frames: int = 40, interval: float = 120) -> PathAnimatio
         corner = legend.get_window_extent().transformed(ax.transAxes.inverted()).p0
         legend.set_loc(tuple(corner))
     animation = PathAnimation(ax.figure, show, steps.astype(int).tolist(), interval=interval)
-    animation.ax = ax
+    animation.ax, animation.frames, animation.dpi = ax, frames, dpi
     return animation

@@ -39,7 +39,13 @@ def loss_curve(f: Function, paths: Any = (), *, xlim: Limits = None, ax: Any = N
 
 
 def loss_contour(
-    f: Function, paths: Any = (), *, xlim: Limits = None, ylim: Limits = None, ax: Any = None
+    f: Function,
+    paths: Any = (),
+    *,
+    xlim: Limits = None,
+    ylim: Limits = None,
+    colorbar: bool = True,
+    ax: Any = None,
 ) -> Any:
     """A function of two variables, from above. Darker is higher."""
     land = _Landscape(f, paths, [xlim, ylim])
@@ -51,7 +57,8 @@ def loss_contour(
         greys = [str(shade) for shade in np.linspace(1, 0.72, len(levels) - 1)]
         bands = ax.contourf(x, y, z, levels, colors=greys)
         ax.contour(x, y, z, levels[1:], colors="#999999", linewidths=0.5, linestyles="solid")
-        ax.figure.colorbar(bands, ax=ax, label="loss", format="%.3g")
+        if colorbar:
+            ax.figure.colorbar(bands, ax=ax, label="loss", format="%.3g")
     ax.set(xlim=land.limits[0], ylim=land.limits[1], xlabel=land.names[0], ylabel=land.names[1])
     return land.draw_paths(ax, with_heights=False)
 

@@ -71,8 +71,11 @@ def relu_sparsity(model: nn.Module, X: Any, *, ax: Any = None) -> Any:
     dead = [z.all(axis=0).mean() for z in zeros]
     ax.bar(places + 0.2, dead, 0.4, color=RED, label="dead units: 0 for every example")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlabel="ReLU layer, counting from the input", ylabel="share", xticks=places, ylim=(0, 1))
-    ax.legend(frameon=False)
+    ax.set(
+        xlabel="ReLU layer, counting from the input", ylabel="share", xticks=places, ylim=(0, 1.25)
+    )
+    ax.set_yticks(np.linspace(0, 1, 6))  # above 100% no bar can reach the legend
+    ax.legend(frameon=False, loc="upper left", borderaxespad=0.2, labelspacing=0.2)
     return ax
 
 

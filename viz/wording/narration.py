@@ -8,7 +8,7 @@ import numpy as np
 
 from autograd import Node
 from autograd.ops import elementwise
-from viz.calculus.derivatives import is_dead, is_scalar_edge
+from viz.calculus.derivatives import is_off, is_scalar_edge
 from viz.calculus.passes import Step, Term
 from viz.diagram import Diagram, summed_axes
 from viz.wording import symbols
@@ -73,7 +73,7 @@ class Narrator:
         step.sentence = (
             f"With {listed(inputs) or 'its inputs'} known, {name} "
             f"{'gets shape' if node.shape else 'comes to'} {brief(step.value)}"
-            + (": this ReLU is dead, so no gradient will get through it." if is_dead(node) else ".")
+            + (": this ReLU is off, so no gradient will get through it." if is_off(node) else ".")
         )
 
     def _seed(self, step: Step) -> None:
@@ -160,8 +160,8 @@ class Narrator:
             return f"The condition did not choose {x}, so {taker} gets nothing from {giver}"
         if step.contribution == 0 and not np.isfinite(step.local):
             return f"{result} is in a branch that where did not choose, so {taker} gets nothing"
-        if is_dead(node):
-            return f"The ReLU {result} is dead, so nothing gets through to {taker}"
+        if is_off(node):
+            return f"The ReLU {result} is off, so nothing gets through to {taker}"
         if step.local == 1:
             return f"{result} moves in step with {x}, so {gets} unchanged"
         local = brief(step.local)

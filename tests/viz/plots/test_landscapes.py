@@ -76,3 +76,16 @@ def test_animation_saves_a_frame_for_each_step_and_ends_on_the_whole_path(plot, 
 def test_animation_shows_itself_in_a_notebook(found):
     html = plots.animate(plots.loss_contour(bowl, found), frames=2)._repr_html_()
     assert "data:image/gif;base64,R0lGOD" in html and not plt.get_fignums()
+
+
+def test_the_colour_bar_can_be_left_out(found):
+    assert len(plots.loss_contour(bowl, found).figure.axes) == 2
+    assert len(plots.loss_contour(bowl, found, colorbar=False).figure.axes) == 1
+
+
+def test_an_animation_says_what_it_is_and_can_be_made_smaller(found):
+    small, large = (
+        plots.animate(plots.loss_contour(bowl, found), frames=2, dpi=x) for x in (30, 60)
+    )
+    assert repr(small) == "<animation of optimisers' paths, 2 frames>"
+    assert len(small._repr_html_()) < len(large._repr_html_())

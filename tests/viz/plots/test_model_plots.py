@@ -134,3 +134,12 @@ def test_neurons_show_each_weight_and_shorten_wide_layers():
     assert len(plots.neurons(nn.Linear(784, 3)).collections[0].get_segments()) == 8 * 3
     with pytest.raises(ValueError, match=r"viz\.draw"):
         plots.neurons(nn.RBF(2, 2))
+
+
+def test_the_sparsity_legend_clears_the_tallest_bars():
+    model = nn.MLP([2, 4, 4, 1], init="zeros")
+    ax = plots.relu_sparsity(model, X, ax=plt.subplots(figsize=(5, 3), layout="constrained")[1])
+    ax.figure.draw_without_rendering()
+    assert {bar.get_height() for bar in ax.patches} == {1}
+    key = ax.get_legend().get_window_extent()
+    assert not any(key.overlaps(bar.get_window_extent()) for bar in ax.patches)
