@@ -118,6 +118,7 @@ def test_it_is_stored_executed_small_and_clean(path):
         data = output.get("data", {})
         text = output.get("text", "") + data.get("text/plain", "")
         assert not re.search(r"(?<!\w)/\w+/\w+|[A-Z]:\\", text), "a path of this machine"
+        assert not re.search(r"epoch/s|s/epoch| at 0x", text), "a progress bar or an address"
         if "text/html" in data:  # GitHub strips scripts, and a picture must remain
             assert "<img" in data["text/html"].partition("<script")[0]
 
