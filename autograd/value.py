@@ -162,10 +162,9 @@ def _backward(root: Value) -> bool:
     A node may pass its gradient on only when it is final, which is when every node that uses it
     has made its contribution. So first count each node's uses, then count them off.
     """
-    stack: list[Any] = [root]
+    found: list[Any] = [root]
     try:
-        while stack:
-            node = stack.pop()
+        for node in found:
             if type(node) is not Value:
                 _forget_uses(root)
                 return False
@@ -175,19 +174,18 @@ def _backward(root: Value) -> bool:
                     x._uses += 1
                 else:
                     x._uses, x._grad = 1, 0.0
-                    stack.append(x)
+                    found.append(x)
             y = node._y
             if y is not None and y.op is not None:
                 if y._uses:
                     y._uses += 1
                 else:
                     y._uses, y._grad = 1, 0.0
-                    stack.append(y)
+                    found.append(y)
 
         root._grad = 1.0
-        stack.append(root)  # from here on, it holds the nodes whose gradient is final
-        while stack:
-            node = stack.pop()
+        final: list[Any] = [root]
+        for node in final:
             g, rules, x = node._grad, node.op.rules, node._x
             if x is not None:
                 rule = rules[0]
@@ -203,7 +201,7 @@ def _backward(root: Value) -> bool:
                 if x.op is not None:
                     x._uses = left = x._uses - 1
                     if not left:
-                        stack.append(x)
+                        final.append(x)
             y = node._y
             if y is not None:
                 rule = rules[1]
@@ -217,7 +215,7 @@ def _backward(root: Value) -> bool:
                 if y.op is not None:
                     y._uses = left = y._uses - 1
                     if not left:
-                        stack.append(y)
+                        final.append(y)
     except BaseException:  # Ctrl-C must not leave counts behind for the next pass
         _forget_uses(root)
         raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -49,6 +50,8 @@ def _seconds(program: str, *arguments: str) -> float:
 
 
 def rows() -> Iterator[Row]:
+    for package in ("autograd", "nn", "viz"):  # as installing them does
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     extra = statistics.median(_timed("import time, numpy", "import autograd") for _ in range(9))
     yield Row("import autograd, after NumPy", extra, "the limit", 0.05, 1)
     fit, jax_fit = "job.fit(X, y, 1, True)", "train(X, y, 1)"

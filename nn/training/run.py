@@ -20,7 +20,7 @@ from nn.training.validation import EPOCHS_TO_REPAY, Validation
 
 Callback = Callable[[Any, History], Any]
 
-SECONDS_AT_ONCE = 0.05
+SECONDS_AT_ONCE = 0.1
 """How long native code runs before Python looks at the losses and moves the progress bar."""
 BLOWN_UP = 1e9
 """A loss this many times the first epoch's is on its way to infinity."""

@@ -20,6 +20,7 @@ class Snapshot:
     def __init__(self) -> None:
         self._lookups: list[tuple[Callable[..., Any], str, Any]] = []
         self._owners: list[Any] = []
+        self._watched: set[tuple[int, str]] = set()
         self._namespaces: list[tuple[Any, Any, tuple[str, ...]]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
@@ -35,8 +36,10 @@ class Snapshot:
             found = get(name, MISSING)
         except ValueError:  # a closure's cell that is still empty
             found, get = MISSING, _contents_of(owner)
-        self._lookups.append((get, name, found))
-        self._owners.append(owner)
+        if (id(owner), name) not in self._watched:
+            self._watched.add((id(owner), name))
+            self._lookups.append((get, name, found))
+            self._owners.append(owner)
         return found
 
     def watch_for_new_names(self, owner: Any) -> None:

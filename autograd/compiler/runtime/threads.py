@@ -68,13 +68,16 @@ class Pace:
     """
 
     def __init__(self) -> None:
-        self.runs = 0
+        self.runs = 0  # since it last looked
         self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
 
     def run(self, batches: int, drive: Callable[[int], int]) -> int:
         """`drive` takes the mailboxes' address, and returns how many batches it left undone."""
         self.runs += 1
-        helped = (self.seconds[True] <= 0.9 * self.seconds[False]) != (self.runs % 16 == 0)
+        helped = self.seconds[True] <= 0.9 * self.seconds[False]
+        quick, slow = sorted(self.seconds.values())
+        if quick and self.runs >= 16 + 50 * (slow / quick - 1):  # so that looking costs under 2%
+            self.runs, helped = 0, not helped
         start = time.perf_counter()
         with helpers() if helped else nullcontext(0) as mailboxes:
             left = drive(mailboxes)
