@@ -25,5 +25,5 @@ def draw(rows: Sequence[Row], path: str) -> None:
     ax.axvline(1, color="grey", linewidth=0.8)
     ax.minorticks_off()
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(loc="lower right", frameon=False)
+    ax.legend(loc="lower right")
     figure.savefig(path, dpi=110)

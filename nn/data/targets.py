@@ -74,13 +74,15 @@ def class_shares(prediction: Any, target: Any) -> Any:
             f"{tuple(batch)} or one-hot rows of the same shape, but it has shape {target.shape}"
         )
     hits = target.reshape(*batch, 1) == np.arange(classes)
-    refuse(
-        ~hits.any(axis=-1),
-        target,
-        f"with {classes} outputs, labels must be whole numbers from 0 to {classes - 1}, but row "
-        "{row} has {value}. Number the classes with nn.encode_labels, or add outputs",
-    )
-    return hits.astype(prediction.dtype)
+    shares = hits.astype(prediction.dtype)
+    if shares.sum() != target.size:  # one sum is the quickest way to see that all is well
+        refuse(
+            ~hits.any(axis=-1),
+            target,
+            f"with {classes} outputs, labels must be whole numbers from 0 to {classes - 1}, but "
+            "row {row} has {value}. Number the classes with nn.encode_labels, or add outputs",
+        )
+    return shares
 
 
 def weights_by_class(class_weight: Any, classes: int) -> np.ndarray:

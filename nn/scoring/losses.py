@@ -13,6 +13,7 @@ import numpy as np
 
 from autograd import Tensor, log_softmax, relu, softplus
 from autograd.ops.elementwise import patch
+from autograd.ops.reductions import cross_entropy_op
 from autograd.tensor import holds_nodes
 from nn.data.tables import as_node
 from nn.data.targets import aligned, checked_weights, class_shares, refuse, weights_by_class
@@ -132,9 +133,9 @@ def cross_entropy(
         if from_logits and (z == np.inf).any():  # a certain class rules out all the others
             certain = z == np.inf
             z = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, z))
+        if sample_weight is None and class_weight is None:
+            return cross_entropy_op(z, y)  # the same mean, as one node
         log_p = patch(log_softmax(z), y == 0)
-    if sample_weight is None and class_weight is None:
-        return (log_p * (y * (-p.shape[-1] / p.size))).sum()  # the same mean, in fewer nodes
     by_class = None
     if class_weight is not None:
         by_class = y @ weights_by_class(class_weight, p.shape[-1]).astype(p.dtype)

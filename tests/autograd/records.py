@@ -13,6 +13,7 @@ from scipy import special
 
 import autograd
 from autograd.ops import elementwise, indexing, shapes
+from autograd.ops.reductions import cross_entropy_op
 
 ANY, POSITIVE, UNIT, ABOVE_ONE = (-2.5, 2.5), (0.3, 2.5), (-0.8, 0.8), (1.2, 3.0)
 TINY, LARGE = {"1": 1, "k": 2, "m": 2, "n": 3}, {"1": 1, "k": 3, "m": 7, "n": 19}
@@ -142,6 +143,8 @@ RECORDS = [
     whole("softmax", "mn", autograd.softmax, lambda x: special.softmax(x, -1)),
     whole("softmax", "mn", lambda x: autograd.softmax(x, 0), lambda x: special.softmax(x, 0)),
     whole("log_softmax", "mn", autograd.log_softmax, lambda x: special.log_softmax(x, -1)),
+    whole("cross_entropy", "mn,mn", cross_entropy_op,
+          lambda x, y: -np.mean(np.sum(y * special.log_softmax(x, -1), -1))),
     whole(np.cumsum, "mn"), whole(np.cumsum, "mn", lambda x: np.cumsum(x, 0)),
 
     whole(np.reshape, "kmn", lambda x: np.reshape(x, (x.shape[-1], -1))), whole(np.ravel, "mn"),
