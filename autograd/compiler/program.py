@@ -84,11 +84,8 @@ class Program:
             *map(self._copy_rows, self.arguments.places, self.data_sets),
             *self.plan.steps,
         ]
-        self.steps += [
-            Step(FlushTiny(x.dtype), [x], aligned(x.buffer.nbytes) // ALIGNMENT, period=32)
-            for field, x in zip(self.fields, self.captured.places)
-            if batched and field in written and x.shape and x.buffer.nbytes
-        ]
+        carried = [x for f, x in zip(self.fields, self.captured.places) if batched and f in written]
+        self.steps += _flush_steps([x for x in carried if x.shape and x.buffer.nbytes])
         self.cycles = sum(step.cycles + 20 for step in self.steps)
         kernels = [step.kernel for step in self.steps if not callable(step.kernel)]
         self.calls_python = len(kernels) < len(self.steps)
@@ -103,6 +100,20 @@ class Program:
     def _copy_rows(self, batch: Place, data: Place) -> Step:
         nbytes, rows = batch.buffer.nbytes, batch.shape[0]
         return Step(CopyRows(nbytes // rows), [batch, data, self.rows], rows, nbytes / 4)
+
+
+def _flush_steps(arrays: list[Place]) -> list[Step]:
+    """One step for each stretch of the arena that holds state of one dtype."""
+    steps: list[Step] = []
+    end = None
+    for x in arrays:
+        blocks = aligned(x.buffer.nbytes) // ALIGNMENT
+        if end == (x.buffer.start, x.dtype):
+            steps[-1] = steps[-1]._replace(parts=steps[-1].parts + blocks)
+        else:
+            steps.append(Step(FlushTiny(x.dtype), [x], blocks, period=32))
+        end = (x.buffer.start or 0) + blocks * ALIGNMENT, x.dtype
+    return steps
 
 
 def _layout_order(field: Field) -> tuple[bool, int, str]:

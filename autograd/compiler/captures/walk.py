@@ -112,7 +112,9 @@ class Walk:
     def _named_in(self, owner: Any, visited: set[str]) -> list[Any]:
         """Code can reach only the attributes that it names, unless it works names out."""
         namespace = vars(owner)
-        names = {name for name in namespace if name in self.names and name != "__wrapped__"}
+        if not namespace:
+            return []
+        names = (namespace.keys() & self.names) - {"__wrapped__"}
         if _is_library_module(owner):
             names |= {"random"} & self.names if owner is np else set()  # loaded on first use
             names = {name for name in names - visited if not name.startswith("__")}

@@ -33,7 +33,7 @@ def run(jitted: Jitted, arrays: Sequence[np.ndarray], order: Any, batch_size: in
             "over_batches needs arrays of numbers, an order of shape (epochs, rows), and a "
             "batch_size of at least 1"
         )
-    if order.size and not 0 <= order.min() <= order.max() < min(map(len, arrays)):
+    if order.size and order.view(np.uint64).max() >= min(map(len, arrays)):  # negatives are huge
         raise IndexError(f"order must hold row numbers from 0 to {min(map(len, arrays)) - 1}")
     whole, rest = divmod(order.shape[1], batch_size)
     results = np.empty((len(order), whole + bool(rest)))
