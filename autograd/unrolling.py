@@ -123,8 +123,10 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
     if op is reductions.cross_entropy_op:
         x, y = inputs
         log_p = _on_values(reductions.log_softmax_op, [x], {"axis": (x.ndim - 1,)})
-        terms = [a * b for a, b in zip(y.flat, log_p.flat) if a != 0 or np.isfinite(b)]
-        return sum(terms[1:], terms[0]) * (-x.shape[-1] / x.size)
+        # A label of 0 adds nothing, though as a Value it still has a gradient of its own.
+        pairs = zip(y.flat, log_p.flat)
+        terms = [a * b for a, b in pairs if a != 0 or (isinstance(a, Value) and np.isfinite(b))]
+        return np.sum(terms) * (-x.shape[-1] / x.size)
     if isinstance(op, Assembly):
         whole = np.zeros(params["shape"], dtype=object)
         for key, piece in zip(params["keys"], inputs):
