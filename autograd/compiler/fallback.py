@@ -29,9 +29,10 @@ def run(f: Callable[..., Any], call: Call, why: Untraceable, known: Specialisati
     first, second = (None, on_nodes) if needs_arrays else (on_nodes, None)
     if first in known.proven:
         return run_on(first, f, call)
-    # Only trying will tell, so be ready to take back whatever a failed try has done.
+    # Only trying will tell, so be ready to take back whatever a failed try has done. What libraries
+    # have done meanwhile, such as importing and caching, is their own affair.
     before = Snapshot()
-    Walk([f, call], before)
+    Walk([f, call], before, own_only=True)
     states = before.generator_states()
     wrong_form = AttributeError if needs_arrays else GradientError
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import sys
 import types
 from typing import NamedTuple
 
@@ -26,6 +27,17 @@ def is_pure(module: str | None) -> bool:
 
 def is_library_function(f: types.FunctionType) -> bool:
     return is_pure(f.__globals__.get("__name__", "__main__"))
+
+
+def is_installed(x: object) -> bool:
+    """Whether a module, function, class or instance belongs to a library that may keep state."""
+    if isinstance(x, types.ModuleType):
+        name = x.__name__
+    else:
+        name = (x if isinstance(x, type | types.FunctionType) else type(x)).__module__
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    standard = (name or "").partition(".")[0] in sys.stdlib_module_names
+    return not is_pure(name) and (standard or "-packages" in file)
 
 
 class Reads(NamedTuple):

@@ -19,7 +19,13 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures.bytecode import IMPURE, is_library_function, is_pure, reads
+from autograd.compiler.captures.bytecode import (
+    IMPURE,
+    is_installed,
+    is_library_function,
+    is_pure,
+    reads,
+)
 from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot
 from autograd.compiler.tracer import Untraceable
 from autograd.modes import Mode
@@ -75,9 +81,9 @@ _NOT_CALLED = {
 
 
 class Walk:
-    """Puts all that can be reached from some roots in a snapshot."""
+    """Puts all that can be reached from some roots in a snapshot, or only the user's own part."""
 
-    def __init__(self, roots: list[Any], snapshot: Snapshot) -> None:
+    def __init__(self, roots: list[Any], snapshot: Snapshot, own_only: bool = False) -> None:
         self.snapshot = snapshot
         self.reason = ""
         """Why no snapshot can show that the function would do the same again, if that is so."""
@@ -92,6 +98,8 @@ class Walk:
                     self.names.add(x)  # it may be handed to getattr
                 elif id(x) not in seen and not _is_inert(x):
                     seen[id(x)] = x
+                    if own_only and not isinstance(x, _GENERATORS) and is_installed(x):
+                        continue
                     try:
                         roots += self._inside(x)
                     except Untraceable as why:
@@ -240,6 +248,7 @@ class Walk:
             self.snapshot.watch_name(x, "__class__")
         for cls in bases:
             slots = [n for n, d in vars(cls).items() if type(d) is types.MemberDescriptorType]
+            slots = [name for name in slots if getattr(kind, name) is vars(cls)[name]]
             found += [self.snapshot.watch_name(x, name) for name in slots]
         return found
 

@@ -1,6 +1,7 @@
 """Under `jit`, plain Python and NumPy code does what it does without, compiled or not."""
 
 import datetime
+import importlib
 import math
 import os
 import random
@@ -158,3 +159,19 @@ def test_assigning_entries_of_a_local_array():
 def test_a_gradient_is_not_dropped_to_make_a_function_run():
     with pytest.raises(autograd.GradientError):
         jit(grad(lambda x: math.sin(x)))(1.0)
+
+
+def test_a_second_try_takes_back_the_functions_effects_and_not_a_librarys(tmp_path, monkeypatch):
+    (tmp_path / "site-packages").mkdir()
+    source = "calls = []\ndef note():\n    calls.append(1)\n"
+    (tmp_path / "site-packages" / "keeps_state.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    library, log = importlib.import_module("keeps_state"), []
+
+    def f(x):
+        log.append(1)
+        library.note()
+        return np.median(x if log else x.relu())  # naming relu makes it try nodes first
+
+    assert jit(f)(np.arange(3.0)) == 1
+    assert (log, library.calls) == ([1], [1, 1])
