@@ -163,7 +163,8 @@ def test_a_gradient_is_not_dropped_to_make_a_function_run():
 
 def test_a_second_try_takes_back_the_functions_effects_and_not_a_librarys(tmp_path, monkeypatch):
     (tmp_path / "site-packages").mkdir()
-    source = "calls = []\ndef note():\n    calls.append(1)\n"
+    # The clock rules out a trace, which would have shown what the function needs.
+    source = "import time\ncalls = []\ndef note():\n    calls.append(time.time())\n"
     (tmp_path / "site-packages" / "keeps_state.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path / "site-packages")
     library, log = importlib.import_module("keeps_state"), []
@@ -174,4 +175,4 @@ def test_a_second_try_takes_back_the_functions_effects_and_not_a_librarys(tmp_pa
         return np.median(x if log else x.relu())  # naming relu makes it try nodes first
 
     assert jit(f)(np.arange(3.0)) == 1
-    assert (log, library.calls) == ([1], [1, 1])
+    assert (log, len(library.calls)) == ([1], 2)
