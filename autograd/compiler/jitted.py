@@ -68,6 +68,8 @@ class Jitted:
                 )
             except HasNodes:
                 return self._on_nodes(args, kwargs)
+        if unusual and not mode.recording:  # under no_grad, `p -= step` means something else
+            key = key, "no_grad"
         variants = self.variants(key)
         for traced_now in (False, True):
             for variant in variants:

@@ -83,7 +83,7 @@ class Specialisation:
         states = self.snapshot.generator_states()
         given = trees.leaves([args, kwargs]), trees.paths([args, kwargs], "")
         try:
-            with switched(tracer=tracer, nested=True, recording=True):
+            with switched(tracer=tracer, nested=True):
                 result = trees.map_leaves(tracer.current, self.f(*args, **kwargs))
         except Exception as error:
             raise Raised(f"tracing it raised {type(error).__name__}: {error}") from error

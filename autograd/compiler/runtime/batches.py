@@ -57,7 +57,7 @@ class _Loop:
         self.jitted, self.arrays, self.order, self.results = jitted, arrays, order, results
         self.data = [x.ctypes.data for x in arrays]
         self.addresses = order.ctypes.data, results.ctypes.data
-        self.kind = tuple((x.shape[1:], x.dtype) for x in arrays)
+        self.kind = "batched", mode.recording, *[(x.shape[1:], x.dtype) for x in arrays]
         self.variants: dict[int, list[Variant]] = {}  # by batch size, while no Python code has run
         self.machines: dict[Variant, Machine] = {}
         self.holder: Machine | None = None  # the machine whose state is newer than the nodes'
@@ -72,9 +72,7 @@ class _Loop:
         """Run batches until a guard fails, and return how many that was."""
         if size not in self.variants:
             usable = not (mode.nested or mode.debugging)
-            self.variants[size] = (
-                self.jitted.variants((size, self.kind, "batched")) if usable else []
-            )
+            self.variants[size] = self.jitted.variants((size, self.kind)) if usable else []
         for variant in self.variants[size]:
             machine = self.machines.get(variant) or self.machines.setdefault(
                 variant, variant.machine()
@@ -110,7 +108,7 @@ class _Loop:
         self._store()
         self.variants.clear()
         args = tuple(x[self.order[row : row + size]] for x in self.arrays)
-        key = size, self.kind, "batched"
+        key = size, self.kind
         try:
             if mode.nested or mode.debugging:
                 raise Untraceable(NESTED)

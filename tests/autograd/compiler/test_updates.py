@@ -155,3 +155,27 @@ def test_an_ordinary_update_compiles_once(scene):
     for _ in range(3):
         fast(X)
     assert (fast.compiled, fast.traces) == (True, 1)
+
+
+def test_the_callers_no_grad_reaches_the_function():
+    w = Tensor([1.0, 2.0])
+
+    @jit
+    def shrink(x):
+        for p in [w]:
+            p -= x.sum()  # this changes the leaf under no_grad, and only there
+        return x.sum()
+
+    x = np.array([0.25])
+    shrink(x)
+    assert w.data.tolist() == [1, 2]
+    with no_grad():
+        shrink(x)
+        assert shrink.compiled
+        assert w.data.tolist() == [0.75, 1.75]
+        shrink.over_batches([x], [[0], [0]], 1)
+        assert shrink.compiled
+    assert w.data.tolist() == [0.25, 1.25]
+    shrink(x)
+    shrink.over_batches([x], [[0]], 1)
+    assert w.data.tolist() == [0.25, 1.25]
