@@ -35,7 +35,7 @@ def backward_order(
     It goes no further than the nodes in `stop`.
     """
     uses = dict.fromkeys(roots, 0)
-    found, final = list(uses), list(uses)
+    found = list(uses)
     edges: dict[Node, list[tuple[int, Node]]] = {}
     for node in found:
         edges[node] = mine = []
@@ -50,7 +50,7 @@ def backward_order(
                 else:
                     uses[x] = 1
                     found.append(x)
-    final = [root for root in final if not uses[root]]
+    final = [node for node in found if not uses[node]]  # the roots that no other root uses
     for node in final:
         for _, x in edges[node]:
             uses[x] = left = uses[x] - 1

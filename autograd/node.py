@@ -101,7 +101,7 @@ class Node(Operators):
 
     def item(self) -> float:
         """The node's one number as a Python float."""
-        if self.shape and self.size != 1:
+        if self.size != 1:
             raise ValueError(f".item() needs one number, but the shape is {self.shape}. Use .data")
         return np.asarray(self._numbers()).item()
 

@@ -72,6 +72,8 @@ def _where(condition: Any, *branches: Any) -> Any:
     return each.select(condition, *branches) if branches else _of_data(np.where)(condition)
 
 
+_MOVE_ENTRIES = (np.roll, np.tile, np.repeat, np.diagonal, np.fliplr, np.flipud, np.take_along_axis)
+
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.where: _where,
     np.clip: each.clip,
@@ -110,10 +112,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.flip: indexing.flip,
     np.take: indexing.take,
     np.diff: indexing.diff,
-    **{f: partial(indexing.rearranged, f) for f in (np.roll, np.tile, np.repeat, np.diagonal)},
-    **{f: partial(indexing.rearranged, f) for f in (np.fliplr, np.flipud)},
+    **{f: partial(indexing.rearranged, f) for f in _MOVE_ENTRIES},
     np.append: lambda arr, values, axis=None: indexing.concatenate([arr, values], axis),
-    np.take_along_axis: partial(indexing.rearranged, np.take_along_axis),
     np.sort: lambda x, axis=-1: np.take_along_axis(x, np.argsort(x, axis), axis),
     np.triu: lambda x, k=0: each.where(np.triu(np.ones(x.shape, bool), k), x, 0.0),
     np.tril: lambda x, k=0: each.where(np.tril(np.ones(x.shape, bool), k), x, 0.0),

@@ -87,7 +87,7 @@ class Op:
         """The contribution to input `i`, before broadcasting is undone."""
         rule: Any = self.rules[i]
         try:
-            return rule(g, out, *inputs, **params) if params else rule(g, out, *inputs)
+            return rule(g, out, *inputs, **params)
         except ArithmeticError:
             numbers = [np.float64(x) if type(x) is float else x for x in (g, out, *inputs)]
             with np.errstate(all="ignore"):

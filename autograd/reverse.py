@@ -115,7 +115,7 @@ def _input_as_seen(x: Any, seen: Any) -> Any:
 
 def checked_seed(root: Node, seed: Any) -> Any:
     if seed is None:
-        if root.shape and root.size != 1:
+        if root.size != 1:
             raise ValueError(
                 f"a gradient needs one number to start from, but this result has shape "
                 f"{root.shape}. Reduce it with .sum() or .mean(), pass backward a seed of that "

@@ -96,18 +96,24 @@ def _peak_memory(run: Callable[[], Any]) -> float:
 
 
 def _graph(
-    work: str, problem: Problem, point: list[float], eager: float | None, jit: float | None
+    work: str,
+    problem: Problem,
+    point: list[float],
+    eager: float | None,
+    jit: float | None,
+    costs: bool = False,
 ) -> Iterator[Row]:
+    """`eager` and `jit` are the targets. `costs` adds rows for memory and for the first call."""
     ours, micrograd = _eager(Value, problem, point), _eager(MicroValue, problem, point)
     yield from Race(f"{work}: eager", ours, {"micrograd": (micrograd, eager)}).run()
-    if eager == 15:
+    if costs:
         yield Row(
             f"{work}: memory", _peak_memory(ours), "micrograd", _peak_memory(micrograd), 4, "B"
         )
     fast = autograd.jit(autograd.value_and_grad(lambda x: problem(x, Value.relu)))
     start = time.perf_counter()
     fast(point)
-    if eager == 15:
+    if costs:
         yield Row(f"{work}: first jit call", time.perf_counter() - start, "the limit", 1.5, 1)
     yield from Race(
         f"{work}: jit", lambda: fast(point), {"CasADi SX": (_casadi(problem, point), jit)}
@@ -135,7 +141,9 @@ def _five_nodes() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield from _graph("Scalar 2-16-16-1, 100 points", *network([2, 16, 16, 1], 100), 15, 3)
+    yield from _graph(
+        "Scalar 2-16-16-1, 100 points", *network([2, 16, 16, 1], 100), 15, 3, costs=True
+    )
     yield from _graph("Scalar 5-11-23-7-1, 37 points", *network([5, 11, 23, 7, 1], 37), None, None)
     yield from _graph("ODE, 2,000 steps", *oscillator(2000), 8, 1)
     yield from _five_nodes()

@@ -61,15 +61,20 @@ def _log_softmax(x: Any, axis: Axis) -> Any:
     return x - np.log(_total(np.exp(x), axis))
 
 
+def _per_row(x: Any) -> float:
+    """Each row's share in a mean over the rows."""
+    return x.shape[-1] / math.prod(x.shape)
+
+
 def _cross_entropy(x: Any, y: Any) -> Any:
     """The mean over rows of −Σ y·log softmax(x). A term with y = 0 is 0, whatever its logarithm."""
     log_p = np.where(y == 0, 0, _log_softmax(x, (x.ndim - 1,)))
-    return sum_op(y * log_p, axis=tuple(range(x.ndim)), keepdims=False) * (-x.shape[-1] / x.size)
+    return sum_op(y * log_p, axis=tuple(range(x.ndim)), keepdims=False) * -_per_row(x)
 
 
 def _cross_entropy_rule(g: Any, out: Any, x: Any, y: Any) -> Any:
     last = (x.ndim - 1,)
-    return g * (x.shape[-1] / math.prod(x.shape)) * (softmax_op(x, axis=last) * _total(y, last) - y)
+    return g * _per_row(x) * (softmax_op(x, axis=last) * _total(y, last) - y)
 
 
 def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
@@ -139,7 +144,7 @@ log_softmax_op = declare("log_softmax", _log_softmax,
     lambda g, out, x, axis: g - exp(out) * _total(g, axis))
 cross_entropy_op = declare("cross_entropy", _cross_entropy,
     _cross_entropy_rule,
-    lambda g, out, x, y: -g * (x.shape[-1] / math.prod(x.shape)) * log_softmax(x))
+    lambda g, out, x, y: -g * _per_row(x) * log_softmax(x))
 cumsum_op = declare("cumsum", lambda x, axis: np.cumsum(x, axis[0]),
     lambda g, out, x, axis: flip(cumsum_op(flip(g, axis), axis=axis), axis),
     linear=True)

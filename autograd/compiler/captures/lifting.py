@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.captures.bytecode import is_library_function, reads
-from autograd.compiler.captures.snapshot import Snapshot
+from autograd.compiler.captures.snapshot import Snapshot, contents
 from autograd.compiler.tracer import bare_leaf
 
 MOST_COPIES = 100
@@ -30,7 +30,7 @@ def lift_arrays(f: Any, snapshot: Snapshot, lifted: dict[int, Any], copies: dict
         return f
     places: list[tuple[Any, str]] = [(cell, "cell_contents") for cell in f.__closure__ or ()]
     places += [] if library else [(f.__globals__, name) for name in reads(f.__code__).globals]
-    old = [Snapshot().watch_name(*place) for place in places]
+    old = [x.get(name) if x is f.__globals__ else contents(x) for x, name in places]
     new = [lift_arrays(x, snapshot, lifted, copies) for x in old]
     if all(x is y for x, y in zip(old, new)):
         return f

@@ -35,7 +35,7 @@ class Snapshot:
         try:
             found = get(name, MISSING)
         except ValueError:  # a closure's cell that is still empty
-            found, get = MISSING, _contents_of(owner)
+            found, get = MISSING, lambda name, default: contents(owner)
         if (id(owner), name) not in self._watched:
             self._watched.add((id(owner), name))
             self._lookups.append((get, name, found))
@@ -107,14 +107,12 @@ class Snapshot:
         return reason
 
 
-def _contents_of(cell: Any) -> Callable[..., Any]:
-    def get(name: str, default: Any) -> Any:
-        try:
-            return cell.cell_contents
-        except ValueError:
-            return default
-
-    return get
+def contents(cell: Any) -> Any:
+    """What a closure's cell holds, or MISSING while it is still empty."""
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return MISSING
 
 
 def _shallow_copy(container: Any) -> Any:

@@ -26,7 +26,7 @@ from autograd.compiler.captures.bytecode import (
     is_pure,
     reads,
 )
-from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot
+from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot, contents
 from autograd.compiler.tracer import Untraceable
 from autograd.modes import Mode
 from autograd.node import Node
@@ -199,7 +199,7 @@ class Walk:
         if is_library_function(f):  # such as what `grad` returns: only its closure matters
             if f.__name__ in IMPURE and not cells:
                 _check_pure(f)
-            return [Snapshot().watch_name(cell, "cell_contents") for cell in cells]
+            return list(map(contents, cells))
         self._functions += 1
         if self._functions > MOST_FUNCTIONS:
             raise Untraceable(f"it can reach more than {MOST_FUNCTIONS} functions")
