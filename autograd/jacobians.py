@@ -86,7 +86,7 @@ def _block(stacks: list[Any], shape: tuple[int, ...], x: Node, turned: bool = Fa
         return np.zeros(shape, x.dtype)
     rows = stacks[0] if len(stacks) == 1 else indexing.concatenate(stacks)
     block = shapes.reshape(shapes.moveaxis(rows, 0, -1) if turned else rows, shape)
-    return block if shape or type(x) is Tensor else shapes.as_value(block)
+    return block if shape or isinstance(x, Tensor) else shapes.as_value(block)
 
 
 def hessian(f: Function, argnums: Argnums = 0) -> Function:

@@ -15,12 +15,12 @@ from autograd.graph import forward_order
 from autograd.modes import mode
 from autograd.node import Node
 from autograd.tensor import Tensor
-from autograd.value import Value, WideValue
+from autograd.value import Value, WideValue, count_uses
 
 _RECORD = ("op", "_data", "_grad", "label")
 _FIELDS: dict[type, tuple[str, ...]] = {
-    Value: (*_RECORD, *Value.__slots__),
-    WideValue: (*_RECORD, "_uses", *WideValue.__slots__),
+    Value: (*_RECORD, "_x", "_x_data", "_y", "_y_data"),
+    WideValue: (*_RECORD, *WideValue.__slots__),
     Tensor: (*_RECORD, *Tensor.__slots__),
 }
 
@@ -77,4 +77,5 @@ def _rebuild(listed: Any, earlier: Any, kind: type, names: tuple[str, ...], fiel
     node: Any = object.__new__(kind)
     for name, field in zip(names, fields):
         setattr(node, name, field)
+    count_uses(node)
     return node

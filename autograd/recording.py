@@ -10,15 +10,12 @@ import numpy as np
 import autograd
 from autograd.modes import mode, unusual
 from autograd.node import Node
-from autograd.op import BUILT_IN, Op, Operand, Params, quietly, shape_of
+from autograd.op import Op, Operand, Params, quietly, shape_of
 from autograd.ops import elementwise, indexing, linalg, shapes
 from autograd.tensor import Tensor, as_floats, holds_nodes, stack_nested
-from autograd.value import Value, WideValue
+from autograd.value import RECORDERS, Value, WideValue, count_uses
 
 _blank = object.__new__
-_SIMPLE = {
-    op for op in BUILT_IN.values() if op.elementwise and len(op.rules) in (1, 2) and all(op.rules)
-}
 
 
 def leaf(data: Any) -> Any:
@@ -34,10 +31,10 @@ def constant(array: np.ndarray) -> Tensor:
 
 
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-    if op.elementwise and type(inputs[0]) is not Tensor and all(map(_is_number, inputs)):
+    if op.elementwise and not isinstance(inputs[0], Tensor) and all(map(_is_number, inputs)):
         return apply_to_values(op, inputs)
     node = record_tensor(op, inputs, params)
-    if type(node) is not Tensor:
+    if not isinstance(node, Tensor):
         return node
     if op is shapes.as_value:
         node = record_value(op, node._data.item(), node.inputs, node.operands)
@@ -53,12 +50,12 @@ def in_mode(node: Any) -> Any:
     if mode.tracer:
         return mode.tracer.record(node)
     if node.op.discrete:
-        return node._data[()] if type(node) is Tensor else node._data
+        return node._data[()] if isinstance(node, Tensor) else node._data
     if mode.debugging:
         autograd.nans.check_forward(node)
     if mode.recording:
         return node
-    if type(node) is not Tensor:
+    if not isinstance(node, Tensor):
         return Value(node._data)
     data = node._data
     own = data.flags.owndata and not any(data is x for x in node.operands)
@@ -84,20 +81,21 @@ def _number(x: Any, keep_truth: bool) -> Any:
 
 
 def record_value(op: Op, data: Any, inputs: tuple[Any, ...], operands: tuple[Any, ...]) -> Any:
-    node: Any = _blank(Value if op in _SIMPLE else WideValue)
-    if op in _SIMPLE:
+    node: Any = _blank(Value if op in RECORDERS else WideValue)
+    if op in RECORDERS:
         node._x, node._y = [x if isinstance(x, Value) else None for x in (*inputs, None)[:2]]
         node._x_data, node._y_data = (*operands, None)[:2]
     else:
         node.inputs, node.operands = inputs, operands
     node.op = op
-    node._data, node._grad, node._uses, node.label = data, 0.0, 0, None
+    node._data, node._grad, node.label = data, 0.0, None
+    count_uses(node)
     return node
 
 
 def alias(op: Op, x: Node, data: Any) -> Any:
     """A node that holds `data` and has `x` as its one input, whatever the mode."""
-    if type(x) is not Tensor:
+    if not isinstance(x, Tensor):
         return record_value(op, data, (x,), (data,))
     node = _blank(Tensor)
     node._fill(op, data, (x,), (data,), {})
@@ -113,7 +111,8 @@ def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
     for i, x in enumerate(inputs):
         if isinstance(x, Node):
             data = x._data
-            if type(x) is not Tensor:
+            if isinstance(x, Value):
+                x._uses += 1
                 operands.append(data)
                 continue
             mutable = x.op is None

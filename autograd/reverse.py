@@ -132,21 +132,26 @@ def checked_seed(root: Node, seed: Any) -> Any:
 
 
 def backward(root: Node, seed: Any = None) -> None:
-    """`Node.backward`: run a sweep, and store what it finds in `.grad`."""
+    """`Node.backward`."""
     if root.op is None and not mode.recording:
         raise GradientError(
             "nothing is recorded under no_grad(), so there is no graph to go back through. "
             "Compute the result outside that block"
         )
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
-    sweep = Sweep([root])
     if mode.tracer:
-        mode.tracer.store_grads(sweep.run([(root, seed)], as_nodes=True))
-        return
-    gradients = sweep.run([(root, seed)])
+        mode.tracer.store_grads(Sweep([root]).run([(root, seed)], as_nodes=True))
+    else:
+        store_gradients([(root, seed)])
+
+
+def store_gradients(seeds: Sequence[tuple[Node, Any]]) -> None:
+    """Run a sweep from the seeds. Leaves add what it finds to `.grad`, and the rest take it."""
+    sweep = Sweep([root for root, _ in seeds])
+    gradients = sweep.run(seeds)
     for node, _ in sweep.edges:
         g = gradients.get(node)
-        if type(node) is not Tensor:
+        if not isinstance(node, Tensor):
             node._grad = (g or 0.0) + (node._grad if node.op is None else 0.0)
         elif node.op is not None:
             node._grad = g if g is None else _shared(g)

@@ -36,7 +36,7 @@ class Totals:
         if type(node) is Value:
             fits = kind is float or kind is Value
         else:
-            alike = kind is np.ndarray and type(node) is Tensor
+            alike = kind is np.ndarray and isinstance(node, Tensor)
             fits = alike and contribution.shape == node.shape and contribution.dtype is node.dtype
         if not fits:
             contribution = conform(contribution, node)
@@ -52,13 +52,13 @@ class Totals:
 
 def conform(x: Any, node: Node) -> Any:
     """Give a gradient or a tangent its node's shape, dtype and kind."""
-    if type(node) is not Tensor:
+    if not isinstance(node, Tensor):
         if type(x) is Batch:
             return unbroadcast(x, ())
-        if type(x) is float or (isinstance(x, Node) and type(x) is not Tensor):
+        if type(x) is float or (isinstance(x, Node) and not isinstance(x, Tensor)):
             return x
         return shapes.as_value(unbroadcast(x, ()) if shape_of(x) else x)
-    if type(x) not in (np.ndarray, Tensor, Batch):
+    if type(x) is not np.ndarray and not isinstance(x, (Tensor, Batch)):
         x = shapes.astype_op(x, dtype=node.dtype)
     if x.shape != node.shape:
         x = unbroadcast(x, node.shape)
@@ -78,4 +78,4 @@ def unbroadcast(x: Any, shape: tuple[int, ...]) -> Any:
 
 
 def zeros_like(node: Node) -> Any:
-    return np.zeros(node.shape, node.dtype) if type(node) is Tensor else 0.0
+    return np.zeros(node.shape, node.dtype) if isinstance(node, Tensor) else 0.0

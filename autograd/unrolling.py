@@ -50,7 +50,7 @@ def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node
         for node in order:
             if node.op is None:
                 result = np.array(seen.get(node, node._data), dtype=object)
-            elif type(node) is not Tensor and all(np.ndim(x) == 0 for x in node.operands):
+            elif not isinstance(node, Tensor) and all(np.ndim(x) == 0 for x in node.operands):
                 inputs = [values[x][()] if isinstance(x, Node) else x for x in node.inputs]
                 same = node.op is shapes.as_value
                 result = np.array(inputs[0] if same else node.op(*inputs), dtype=object)
@@ -82,7 +82,7 @@ def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
             for x, data, is_leaf in zip(node.inputs, node.operands, leaves)
         ]
         op = node.op
-        if op.linear and type(node) is Tensor:  # it kept no copy, but its result can tell
+        if op.linear and isinstance(node, Tensor):  # it kept no copy, but its result can tell
             pairs = [(op.on_arrays(*operands, **node.params), node._data)]
         else:
             pairs = list(zip(operands, node.operands))

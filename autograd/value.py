@@ -1,8 +1,9 @@
-"""`Value`: a node that holds one float, and reverse mode on a graph of them."""
+"""`Value`: a node that holds one float."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import repeat
 from numbers import Real
 from types import MappingProxyType
 from typing import Any
@@ -10,41 +11,56 @@ from typing import Any
 import numpy as np
 
 import autograd
+from autograd import scalar_reverse
 from autograd.errors import GradientError
-from autograd.graph import forward_order
-from autograd.modes import mode, unusual
+from autograd.modes import collector_paused, mode, unusual
 from autograd.node import Node, in_place
-from autograd.op import REFUSED, Op
+from autograd.op import BUILT_IN, REFUSED, Op, Params
 from autograd.ops import elementwise as each
-from autograd.ops.elementwise import unchanged
 
-_blank = object.__new__
+_NUMBERS = {float, int, np.float64}
+
+IN_BULK = 4096
+_blanks: list[Any] = []
+_take_blank = _blanks.pop
+
+
+def _restock() -> Any:
+    """Make Values in bulk, so that Python's collector looks them over while they are empty."""
+    with collector_paused():
+        _blanks.extend(map(object.__new__, repeat(Value, IN_BULK)))
+    return object.__new__(Value)
 
 
 def _recorder(op: Op) -> Callable[..., Any]:
     """The method that applies `op` to one or two Values or numbers and records the result."""
-    compute: Any = op.scalar
+    compute: Any = op.scalar or op.on_floats
     unary = len(op.rules) == 1
 
     def record(x: Any, y: Any = None) -> Any:
-        node = _blank(Value)
+        try:
+            node = _take_blank()
+        except IndexError:
+            node = _restock()
         if type(x) is Value:
             node._x = x
-            a = x._data
-        elif type(x) is float or type(x) is int:
+            node._x_data = a = x._data
+            x._uses += 1
+        elif type(x) in _NUMBERS:
             node._x = None
-            a = float(x)
+            node._x_data = a = float(x)
         else:
             return op(x) if unary else op(x, y)
         if type(y) is Value:
             node._y = y
-            b = y._data
+            node._y_data = b = y._data
+            y._uses += 1
         elif type(y) is float or unary:
             node._y = None
-            b = y
-        elif type(y) is int:
+            node._y_data = b = y
+        elif type(y) in _NUMBERS:
             node._y = None
-            b = float(y)
+            node._y_data = b = float(y)
         else:
             return op(x, y)
         try:
@@ -52,8 +68,6 @@ def _recorder(op: Op) -> Callable[..., Any]:
         except REFUSED:
             node._data = op.on_floats(a) if unary else op.on_floats(a, b)
         node.op = op
-        node._x_data = a
-        node._y_data = b
         node._grad = 0.0
         node._uses = 0
         node.label = None
@@ -62,9 +76,17 @@ def _recorder(op: Op) -> Callable[..., Any]:
     return record
 
 
+RECORDERS = {
+    op: _recorder(op)
+    for op in BUILT_IN.values()
+    if op.elementwise and len(op.rules) in (1, 2) and all(op.rules)
+}
+"""The ops that make plain Values."""
+
+
 def _operator(op: Op) -> tuple[Callable[..., Any], ...]:
     """The methods for `value + other`, `other + value` and `value += other`, and their like."""
-    record = _recorder(op)
+    record = RECORDERS[op]
     return record, lambda self, other: record(other, self), in_place(record)
 
 
@@ -80,6 +102,7 @@ class Value(Node):
 
     # Graphs have millions of these, so the inputs are two fields and not a tuple. `_x` and `_y`
     # are nodes, or None for a constant; `_x_data` and `_y_data` are the numbers that the op saw.
+    # `_uses` is how often this node has been an input. It may count too many, but never too few.
     __slots__ = ("_uses", "_x", "_x_data", "_y", "_y_data")
     _x: Any
     _y: Any
@@ -93,6 +116,7 @@ class Value(Node):
     def __init__(self, data: Any, label: str | None = None) -> None:
         self._data = data if type(data) is float else self._fitted(data)
         self._grad = 0.0
+        self._uses = 0
         self.op = None
         self.label = label
         if unusual and mode.tracer:
@@ -128,8 +152,20 @@ class Value(Node):
         return np.dtype(bool if self.op and self.op.discrete else float)
 
     def backward(self, seed: Any = None) -> None:
-        if unusual or self.op is None or seed is not None or not _backward(self):
+        if unusual or self.op is None or seed is not None or type(self) is not Value:
             super().backward(seed)
+        elif unfinished := scalar_reverse.backward(self):
+            autograd.reverse.store_gradients([(node, node._grad) for node in unfinished])
+
+    def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
+        if op in RECORDERS and len(inputs) == len(op.rules):
+            x, y = inputs[0], inputs[-1]
+            if type(x) in _PLAIN and type(y) in _PLAIN:
+                return RECORDERS[op](*inputs)
+        return autograd.recording.apply(op, inputs, params)
+
+    def _gradient(self) -> float:
+        return self._grad + 0.0  # never −0
 
     def _fitted(self, numbers: Any) -> float:
         if isinstance(numbers, (int, float, Real, np.bool_)):
@@ -147,86 +183,22 @@ class Value(Node):
 
     def __repr__(self) -> str:
         label = "" if self.label is None else f", label={self.label!r}"
-        return f"Value(data={self._numbers():.6g}, grad={self._grad:.6g}{label})"
+        return f"Value(data={self._numbers():.6g}, grad={self._gradient():.6g}{label})"
+
+
+_PLAIN = {Value, *_NUMBERS}
 
 
 class WideValue(Value):
-    """A Value that `_backward` cannot take: it has three inputs, or one with no rule."""
+    """A Value that `scalar_reverse` cannot take: it has three inputs, or one with no rule."""
 
     __slots__ = ("inputs", "operands")
 
 
-def _backward(root: Value) -> bool:
-    """Reverse mode on plain Values. It returns False, with no leaf changed, on any other graph.
-
-    A node may pass its gradient on only when it is final, which is when every node that uses it
-    has made its contribution. So first count each node's uses, then count them off.
-    """
-    found: list[Any] = [root]
-    try:
-        for node in found:
-            if type(node) is not Value:
-                _forget_uses(root)
-                return False
-            x = node._x
-            if x is not None and x.op is not None:
-                if x._uses:
-                    x._uses += 1
-                else:
-                    x._uses, x._grad = 1, 0.0
-                    found.append(x)
-            y = node._y
-            if y is not None and y.op is not None:
-                if y._uses:
-                    y._uses += 1
-                else:
-                    y._uses, y._grad = 1, 0.0
-                    found.append(y)
-
-        root._grad = 1.0
-        final: list[Any] = [root]
-        for node in final:
-            g, rules, x = node._grad, node.op.rules, node._x
-            if x is not None:
-                rule = rules[0]
-                try:
-                    if rule is unchanged:
-                        x._grad += g
-                    elif node._y_data is None:
-                        x._grad += rule(g, node._data, node._x_data)
-                    else:
-                        x._grad += rule(g, node._data, node._x_data, node._y_data)
-                except ArithmeticError:
-                    x._grad += _pull_as_numpy(node, 0)
-                if x.op is not None:
-                    x._uses = left = x._uses - 1
-                    if not left:
-                        final.append(x)
-            y = node._y
-            if y is not None:
-                rule = rules[1]
-                try:
-                    if rule is unchanged:
-                        y._grad += g
-                    else:
-                        y._grad += rule(g, node._data, node._x_data, node._y_data)
-                except ArithmeticError:
-                    y._grad += _pull_as_numpy(node, 1)
-                if y.op is not None:
-                    y._uses = left = y._uses - 1
-                    if not left:
-                        final.append(y)
-    except BaseException:  # Ctrl-C must not leave counts behind for the next pass
-        _forget_uses(root)
-        raise
-    return True
-
-
-def _pull_as_numpy(node: Any, i: int) -> float:
-    return float(node.op.pull(i, node._grad, node._data, node.operands, {}))
-
-
-def _forget_uses(root: Value) -> None:
-    for node in forward_order(root):
-        if isinstance(node, Value):
-            node._uses = 0
+def count_uses(node: Any) -> None:
+    """Start a new node's count of uses, and add to its inputs' counts."""
+    if isinstance(node, Value):
+        node._uses = int(type(node) is WideValue)  # one too many, so `scalar_reverse` stops at it
+    for x in node.inputs:
+        if isinstance(x, Value):
+            x._uses += 1

@@ -102,7 +102,7 @@ class Lowering:
         common = dtype
         if node.op.discrete:
             common = np.result_type(*node.operands)
-            common = FLOAT if type(node) is not Tensor and common != BOOL else common
+            common = FLOAT if not isinstance(node, Tensor) and common != BOOL else common
         if name not in (ON_FLOATS if common.kind == "f" else ON_INTEGERS):
             return self._call(node)
         if common.kind in "iu" and any(type(x) is int and not _fits(x, common) for x in inputs):
@@ -222,8 +222,8 @@ class Lowering:
         op, params = node.op, node.params
         nodes = [x for x in node.inputs if isinstance(x, Node)]
         template = [None if isinstance(x, Node) else x for x in node.inputs]
-        numbers = [type(x) is not Tensor for x in nodes]
-        of_values = type(node) is not Tensor and all(numbers)
+        numbers = [not isinstance(x, Tensor) for x in nodes]
+        of_values = not isinstance(node, Tensor) and all(numbers)
 
         def compute(out: np.ndarray, *arrays: np.ndarray) -> None:
             given = (a.item() if number else a for a, number in zip(arrays, numbers))

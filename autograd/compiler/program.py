@@ -117,7 +117,7 @@ def _flush_steps(arrays: list[Place]) -> list[Step]:
 
 
 def _layout_order(field: Field) -> tuple[bool, int, str]:
-    return type(field.node) is Tensor, id(field.node), field.name
+    return isinstance(field.node, Tensor), id(field.node), field.name
 
 
 def _needed(tracer: Tracer, roots: list[Any]) -> tuple[list[Node], list[Node]]:
@@ -143,7 +143,7 @@ def _mostly_scalars(nodes: Sequence[Any], inputs: Sequence[Place]) -> bool:
     """Whether the arrays are so few and small that it is best to treat each entry as a scalar."""
     entries = sum(math.prod(place.shape) for place in inputs if place.shape)
     for node in nodes:
-        if type(node) is Tensor:
+        if isinstance(node, Tensor):
             product = node.op is not None and node.op.product
             entries += node.size * (max(shape_of(node.inputs[0]), default=1) if product else 1)
     return entries <= 4 * len(nodes) + 64

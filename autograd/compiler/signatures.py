@@ -80,7 +80,7 @@ def result_builder(result: Any, nodes: list[Node]) -> Callable[[Any, Any], Any]:
             )
         if holds_nodes(x):
             nodes.append(stack_nested(x))
-            group = "arrays" if type(nodes[-1]) is Tensor else "numbers"
+            group = "arrays" if isinstance(nodes[-1], Tensor) else "numbers"
             counts[group] += 1
             text = f"{group}[{counts[group] - 1}]"
             if group == "numbers":

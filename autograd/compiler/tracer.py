@@ -43,7 +43,8 @@ def bare_leaf(data: Any) -> Any:
     """A leaf that holds this very number or array, of any dtype."""
     if not isinstance(data, np.ndarray):
         node: Any = object.__new__(Value)
-        node.op, node._data, node._grad, node.label = None, float(data), 0.0, None
+        node.op, node._data, node.label = None, float(data), None
+        node._grad, node._uses = 0.0, 0
         return node
     node = object.__new__(Tensor)
     node._fill(None, data, (), (), {})
@@ -77,7 +78,7 @@ class Tracer:
         if self._replaced and any(map(self._is_replaced, node.inputs)):
             return node.op(*map(self.current, node.inputs), **node.params)
         op = node.op
-        if type(node) is Tensor:
+        if isinstance(node, Tensor):
             self._check_tensor(node)
         elif op in ARITHMETIC and mode.recording and len(self.tape) < MOST_NODES:
             self.tape[node] = None

@@ -252,3 +252,32 @@ def test_an_interrupted_backward_pass_does_not_spoil_the_next():
     x.grad = y.grad = 0
     root.backward()
     assert (x.grad, y.grad) == (4 * 27 * 2, 81)
+
+
+class Parameter(Tensor):
+    pass
+
+
+class Weight(Value):
+    pass
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, autograd.jit], ids=["eager", "jit"])
+def test_subclasses_get_the_gradients_that_their_bases_do(wrap):
+    p, w = Parameter([1, 2, 3]), Weight(2)
+
+    def step():
+        p.grad = w.grad = 0
+        (p * p * (w * w)).sum().backward()
+        p.data -= p.grad / 8
+
+    wrap(step)()
+    assert_same([p.grad, w.grad, p.data], [np.array([8.0, 16, 24]), 56.0, np.zeros(3)])
+
+
+def test_a_subclass_of_tensor_can_change_after_the_forward_pass():
+    p = Parameter([1, 2])
+    root = (p * p).sum()
+    p.data[:] = 0
+    root.backward()
+    assert p.grad.tolist() == [2, 4]

@@ -8,6 +8,7 @@ import sys
 import tracemalloc
 import weakref
 from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,11 +19,13 @@ from autograd import Tensor, Value, grad, jit, jvp
 
 @contextmanager
 def tracing_memory():
-    tracemalloc.start()
-    try:
-        yield
-    finally:
-        tracemalloc.stop()
+    autograd.value._blanks.clear()  # Values made in bulk would be counted early, or not at all
+    with mock.patch.object(autograd.value, "IN_BULK", 0):
+        tracemalloc.start()
+        try:
+            yield
+        finally:
+            tracemalloc.stop()
 
 
 def cost(work):
