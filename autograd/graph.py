@@ -29,31 +29,28 @@ def forward_order(*roots: Node, known: Container[Node] = ()) -> list[Node]:
 
 def backward_order(
     roots: Iterable[Node], stop: Container[Node] = ()
-) -> dict[Node, list[tuple[int, Node]]]:
-    """Each node, after all the nodes that use it, with the position of each input that is a node.
-
-    It goes no further than the nodes in `stop`.
-    """
+) -> dict[Node, tuple[Any, ...]]:
+    """Each node with its inputs, after all the nodes that use it. Those in `stop` show none."""
     uses = dict.fromkeys(roots, 0)
-    found = list(uses)
-    edges: dict[Node, list[tuple[int, Node]]] = {}
+    found, shared = list(uses), False
+    inputs: dict[Node, tuple[Any, ...]] = {}
     for node in found:
-        edges[node] = mine = []
-        if node.op is None or node in stop:
-            continue
-        for edge in enumerate(node.inputs):
-            x = edge[1]
+        inputs[node] = mine = () if node in stop else node.inputs
+        for x in mine:
             if isinstance(x, Node):
-                mine.append(edge)
                 if x in uses:
                     uses[x] += 1
+                    shared = True
                 else:
                     uses[x] = 1
                     found.append(x)
+    if not shared:  # each node was found by its only use
+        return inputs
     final = [node for node in found if not uses[node]]  # the roots that no other root uses
     for node in final:
-        for _, x in edges[node]:
-            uses[x] = left = uses[x] - 1
-            if not left:
-                final.append(x)
-    return {node: edges[node] for node in final}
+        for x in inputs[node]:
+            if isinstance(x, Node):
+                uses[x] = left = uses[x] - 1
+                if not left:
+                    final.append(x)
+    return {node: inputs[node] for node in final}

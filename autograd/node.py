@@ -27,7 +27,7 @@ def in_place(operator: Callable[..., Any]) -> Callable[..., Any]:
         if mode.tracer:
             mode.tracer.in_place(self, result, changes_leaf)
         if changes_leaf:
-            self.data = result.data
+            self.data = result.data if mode.tracer else result._data
         return self if changes_leaf else result
 
     return method
@@ -57,7 +57,7 @@ class Node(Operators):
         """The node's numbers, with no gradient attached. Only a leaf's can be changed."""
         if unusual and mode.tracer:
             return mode.tracer.read_data(self)
-        return self._numbers()
+        return self._handed_out()
 
     @data.setter
     def data(self, data: Any) -> None:
@@ -69,7 +69,7 @@ class Node(Operators):
         if unusual and mode.tracer:
             mode.tracer.write_data(self, data)
         elif data is not self._data:
-            self._data = self._fitted(data)
+            self._replace(data)
 
     @property
     def grad(self) -> Any:
@@ -121,6 +121,13 @@ class Node(Operators):
         if unusual and mode.tracer:
             mode.tracer.give_up("it turns a traced number into a plain one")
         return self._data
+
+    def _handed_out(self) -> Any:
+        """The data, for a user who may keep it or change it."""
+        return self._data
+
+    def _replace(self, numbers: Any) -> None:
+        self._data = self._fitted(numbers)
 
     def _gradient(self) -> Any:
         return self._grad

@@ -9,6 +9,7 @@ and symbols give the printed formula.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,10 @@ Params = Mapping[str, Any]
 # Python refuses some arithmetic (1 / 0, log(-1), exp(1000)) that NumPy answers with inf or NaN.
 REFUSED = (ArithmeticError, ValueError)
 quietly = np.errstate(all="ignore")
+_QUIET = Context()  # the same, at a tenth of the cost, for code that needs no other context
+_QUIET.run(np.seterr, all="ignore")
+
+_PYTHON_NUMBERS = {float, int, bool}
 
 BUILT_IN: dict[str, Op] = {}
 
@@ -56,19 +61,15 @@ class Op:
     """The result is a truth value or an integer, which callers get as plain data."""
 
     def __call__(self, *inputs: Any, **params: Any) -> Any:
-        floats = self.elementwise
         for x in inputs:
             if isinstance(x, Operand):
                 return x._apply(self, inputs, params)
-            floats = floats and type(x) in (float, int, bool)
-        if floats:
+        if self.elementwise and _PYTHON_NUMBERS.issuperset(map(type, inputs)):
             return self.on_floats(*inputs)
-        # Rules make many calls to linear ops, which have no warnings worth the time to silence.
-        return (self.value if self.linear else self.on_arrays)(*inputs, **params)
+        return self.on_arrays(inputs, params)
 
-    @quietly
-    def on_arrays(self, *inputs: Any, **params: Any) -> Any:
-        return self.value(*inputs, **params)
+    def on_arrays(self, inputs: Sequence[Any], params: Params) -> Any:
+        return _QUIET.copy().run(self.value, *inputs, **params)
 
     def on_floats(self, *inputs: Any) -> Any:
         if self.scalar is not None:
@@ -76,7 +77,7 @@ class Op:
                 return self.scalar(*inputs)
             except REFUSED:
                 pass
-        result = self.on_arrays(*map(np.float64, inputs))
+        result = self.on_arrays([*map(np.float64, inputs)], {})
         return bool(result) if self.discrete else float(result)
 
     def differentiable(self, i: int) -> bool:

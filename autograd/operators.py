@@ -22,7 +22,7 @@ def _method(op: Op) -> Callable[..., Any]:
 
 
 def _both_ways(op: Op) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    return _method(op), lambda self, other: self._apply(op, (other, self), {})
+    return lambda x, y: x._apply(op, (x, y), {}), lambda y, x: y._apply(op, (x, y), {})
 
 
 def _equality(op: Op) -> Any:

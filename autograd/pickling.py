@@ -21,7 +21,7 @@ _RECORD = ("op", "_data", "_grad", "label")
 _FIELDS: dict[type, tuple[str, ...]] = {
     Value: (*_RECORD, "_x", "_x_data", "_y", "_y_data"),
     WideValue: (*_RECORD, *WideValue.__slots__),
-    Tensor: (*_RECORD, *Tensor.__slots__),
+    Tensor: (*_RECORD, "dtype", "inputs", "operands", "params", "shape"),
 }
 
 
@@ -59,7 +59,9 @@ def reduce(node: Node) -> tuple[Any, ...]:
         return _Original.copy, (_Original(node),)
     kind = next(kind for kind in type(node).__mro__ if kind in _FIELDS)
     listed, earlier = None, []
-    if node.op is not None:
+    if node.op is None:
+        node._handed_out()  # a shallow copy will share its array
+    else:
         listed = getattr(_thread, "listed", lambda: None)()
         if listed is None or node in listed.written:  # no pickler asks twice, so this is another
             listed = _Listed()
@@ -78,4 +80,6 @@ def _rebuild(listed: Any, earlier: Any, kind: type, names: tuple[str, ...], fiel
     for name, field in zip(names, fields):
         setattr(node, name, field)
     count_uses(node)
+    if isinstance(node, Tensor):
+        node._sealed = False
     return node

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd.node import Node
-from autograd.op import Op, Params, Rule, shape_of
+from autograd.op import Op, Params, Rule, quietly, shape_of
 from autograd.ops.shapes import as_value
 from autograd.recording import apply_to_values
 from autograd.tensor import Tensor
@@ -30,10 +30,14 @@ class Primitive(Op):
         if self.elementwise or not any(isinstance(x, Node) for x in inputs):
             return Op.__call__(self, *inputs, **params)
         scalars = not any(isinstance(x, Tensor | np.ndarray | list | tuple) for x in inputs)
-        if scalars and not params and not np.ndim(self.on_arrays(*map(_number, inputs))):
+        if scalars and not params and not np.ndim(self.on_arrays([*map(_number, inputs)], {})):
             return apply_to_values(self, inputs)
         result = Op.__call__(self, *inputs, **params)
         return as_value(result) if scalars and not result.shape else result
+
+    @quietly
+    def on_arrays(self, inputs: Sequence[Any], params: Params) -> Any:
+        return self.value(*inputs, **params)  # in the caller's own context
 
     def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
         contribution = Op.pull(self, i, g, out, inputs, params)

@@ -31,18 +31,34 @@ def constant(array: np.ndarray) -> Tensor:
 
 
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-    if op.elementwise and not isinstance(inputs[0], Tensor) and all(map(_is_number, inputs)):
-        return apply_to_values(op, inputs)
-    node = record_tensor(op, inputs, params)
-    if not isinstance(node, Tensor):
-        return node
+    """Record an op whose result is an array."""
+    operands: Any = ()
+    exposed: Any = ()
+    for x in inputs:
+        if type(x) is Tensor and x._sealed:
+            operands += (x._data,)
+        elif type(x) is float or type(x) is int:
+            operands += (x,)
+        else:
+            for x in inputs:
+                if isinstance(x, Operand) and not isinstance(x, Node):  # it has ops of its own
+                    return x._apply(op, inputs, params)
+            inputs, operands, exposed = _made_safe(op, inputs)
+            break
+    try:
+        result = np.asarray(op.on_arrays(operands, params))
+    except ValueError as error:
+        raise _shape_error(op, inputs, error) from None
+    for data in exposed:
+        if result is data or (result.base is not None and np.may_share_memory(result, data)):
+            result = result.copy(order="K")
+            break
     if op is shapes.as_value:
-        node = record_value(op, node._data.item(), node.inputs, node.operands)
+        node = record_value(op, result.item(), inputs, operands)
+    else:
+        node = _blank(Tensor)
+        node._fill(op, result, inputs, operands, params)
     return in_mode(node) if unusual or op.discrete else node
-
-
-def _is_number(x: Any) -> bool:
-    return isinstance(x, (Value, float, int, np.number, np.bool_))
 
 
 def in_mode(node: Any) -> Any:
@@ -57,9 +73,9 @@ def in_mode(node: Any) -> Any:
         return node
     if not isinstance(node, Tensor):
         return Value(node._data)
-    data = node._data
-    own = data.flags.owndata and not any(data is x for x in node.operands)
-    node._fill(None, data if own else data.copy(), (), (), {})
+    if node._data.base is not None or id(node._data) in map(id, node.operands):
+        node._data = node._data.copy()
+    node.op, node.inputs, node.operands, node.params = None, (), (), {}
     return node
 
 
@@ -102,52 +118,40 @@ def alias(op: Op, x: Node, data: Any) -> Any:
     return node
 
 
-@quietly
-def record_tensor(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-    operands = []
-    changeable = []  # arrays that the user can still write to
+def _made_safe(op: Op, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any]:
+    """The inputs and their numbers, copied if the user could change them and a rule may read them.
+
+    Last come the arrays left uncopied, of which the result must not be a view.
+    """
+    operands, exposed = [], []
     all_floats = True
     keeps_inputs = not unusual or mode.recording or mode.tracer
     for i, x in enumerate(inputs):
-        if isinstance(x, Node):
-            data = x._data
-            if isinstance(x, Value):
-                x._uses += 1
-                operands.append(data)
-                continue
-            mutable = x.op is None
+        if isinstance(x, Tensor):
+            data, mutable = x._data, x.op is None and not x._sealed
+        elif type(x) is np.ndarray and x.dtype.kind in "fiub":
+            data, mutable = x, True
         elif type(x) is float or type(x) is int:
             operands.append(x)
             continue
-        elif type(x) is np.ndarray and x.dtype.kind in "fiub":
-            data, mutable = x, True
-        elif isinstance(x, Operand):  # not a node, but something that has ops of its own
-            return x._apply(op, inputs, params)
+        elif isinstance(x, Value):
+            x._uses += 1
+            operands.append(x._data)
+            continue
         else:
-            return record_tensor(op, _tidied(inputs), params)
+            return _made_safe(op, _tidied(inputs))
         if mutable and op.linear and data is not x:
-            changeable.append(data)
+            exposed.append(data)
         elif mutable and keeps_inputs:
             data = _snapshot(data)
             if not isinstance(x, Node):
                 inputs = (*inputs[:i], data, *inputs[i + 1 :])
         all_floats = all_floats and data.dtype.kind == "f"
         operands.append(data)
-    if not all_floats:
-        operands = _promoted(op, operands)
-    try:
-        result = np.asarray(op.value(*operands, **params))
-    except ValueError as error:
-        raise _shape_error(op, inputs, error) from None
-    for data in changeable:
-        if result is data or (result.base is not None and np.may_share_memory(result, data)):
-            result = result.copy(order="K")
-            break
-    node = _blank(Tensor)
-    node._fill(op, result, inputs, tuple(operands), params)
-    return node
+    return inputs, tuple(operands if all_floats else _promoted(op, operands)), exposed
 
 
+@quietly
 def _tidied(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     """Inputs as nodes, arrays and Python numbers. Bare numbers adopt the others' precision."""
     floats = {x.dtype for x in inputs if isinstance(x, Tensor) and x.dtype.kind == "f"}

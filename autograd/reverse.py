@@ -6,7 +6,7 @@ From the root down, each node takes its finished gradient and hands every input 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,12 +48,14 @@ class Sweep:
         node: Any
         for node, inputs in reversed(order.items()):
             edges = []
-            for edge in inputs:
-                if edge[1] in needed and node.op.differentiable(edge[0]):
-                    edges.append(edge)
-                    needed.add(node)
-                    self.has_where = self.has_where or node.op is elementwise.where
-            if node in needed:
+            for i, x in enumerate(inputs):
+                if isinstance(x, Node) and x in needed and node.op.differentiable(i):
+                    edges.append((i, x))
+            if edges:
+                needed.add(node)
+                self.edges.append((node, edges))
+                self.has_where |= node.op is elementwise.where
+            elif node in needed:
                 self.edges.append((node, edges))
         self.edges.reverse()
 
@@ -80,11 +82,14 @@ class Sweep:
             if not edges:
                 continue
             out, inputs = as_seen(node) if as_nodes else (node._data, node.operands)
+            op = node.op
             for i, x in edges:
                 if liveness:
                     contribution = liveness.pull(pull, node, i, x, g, out, inputs)
-                else:
+                elif op is indexing.index:
                     contribution = pull(node, i, g, out, inputs)
+                else:
+                    contribution = op.pull(i, g, out, inputs, node.params)
                 totals.add(x, contribution)
                 if watch:
                     whole = type(contribution) is not Part
@@ -181,17 +186,14 @@ def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
             found = Sweep([root], wrt).run(seeds, as_nodes)
     else:
         found = Sweep([root], wrt).run(seeds)
-    return list(_owned([found[x] if x in found else zeros_like(x) for x in wrt]))
-
-
-def _owned(arrays: list[Any]) -> Iterator[Any]:
-    """Rules pass arrays on as they are. The caller gets ones that are safe to write to."""
-    seen = set()
-    for x in arrays:
-        if type(x) is np.ndarray and (x.base is not None or id(x) in seen):
-            x = x.copy()
-        seen.add(id(x))
-        yield x
+    results, seen = [], set()
+    for x in wrt:
+        g = found[x] if x in found else zeros_like(x)
+        if type(g) is np.ndarray and (g.base is not None or id(g) in seen):
+            g = g.copy()  # rules pass arrays on as they are, but the caller may write to them
+        seen.add(id(g))
+        results.append(g)
+    return results
 
 
 def backward_edges(root: Node, seed: Any = None) -> tuple[list[Edge], dict[Node, Any]]:

@@ -26,7 +26,9 @@ class Tensor(Node):
            [10., 10.]])
     """
 
-    __slots__ = ("dtype", "inputs", "operands", "params", "shape")
+    # A Tensor is `_sealed` if it holds floats that nothing will change, so that ops need no copy of
+    # them. A leaf stays so until `.data` hands its array out.
+    __slots__ = ("_sealed", "dtype", "inputs", "operands", "params", "shape")
 
     def __init__(self, data: Any, label: str | None = None, dtype: Any = None) -> None:
         if dtype is not None and np.dtype(dtype).kind != "f":
@@ -53,15 +55,20 @@ class Tensor(Node):
         self.params = params
         self._data = data
         self.shape = data.shape
-        self.dtype = data.dtype
+        self.dtype = dtype = data.dtype
+        self._sealed = dtype.kind == "f"
         self._grad = None  # zeros, made only if someone looks
         self.label = None
 
-    def _numbers(self) -> np.ndarray:
-        data = super()._numbers()
+    def _handed_out(self) -> np.ndarray:
         if self.op is not None:
-            data.flags.writeable = False  # rules will read it
-        return data
+            self._data.flags.writeable = False  # rules will read it
+        elif self._sealed:  # earlier ops keep the old array
+            self._data, self._sealed = self._data.copy(), False
+        return self._data
+
+    def _replace(self, numbers: Any) -> None:
+        self._data, self._sealed = self._fitted(numbers), True
 
     def _gradient(self) -> np.ndarray:
         if self._grad is None:

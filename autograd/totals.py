@@ -30,18 +30,17 @@ class Totals:
 
     def add(self, node: Node, contribution: Any) -> None:
         kind = type(contribution)
-        if kind is Part:
+        if kind is np.ndarray and type(node) is Tensor:
+            fits = contribution.shape == node.shape and contribution.dtype is node.dtype
+        elif kind is Part:
             self.parts.setdefault(node, []).append(contribution)
             return
-        if type(node) is Value:
-            fits = kind is float or kind is Value
         else:
-            alike = kind is np.ndarray and isinstance(node, Tensor)
-            fits = alike and contribution.shape == node.shape and contribution.dtype is node.dtype
+            fits = type(node) is Value and (kind is float or kind is Value)
         if not fits:
             contribution = conform(contribution, node)
-        so_far = self.sums.get(node)
-        self.sums[node] = contribution if so_far is None else so_far + contribution
+        sums = self.sums
+        sums[node] = sums[node] + contribution if node in sums else contribution
 
     def pop(self, node: Node) -> Any:
         """The node's total, or None if nothing was added."""
@@ -67,13 +66,13 @@ def conform(x: Any, node: Node) -> Any:
 
 def unbroadcast(x: Any, shape: tuple[int, ...]) -> Any:
     """An entry that broadcasting used several times gets the sum over its uses."""
-    extra = len(x.shape) - len(shape)
+    extra = x.ndim - len(shape)
     if extra > 0:
         x = reductions.sum_op(x, axis=tuple(range(extra)), keepdims=False)
-    if x.shape != shape:
-        stretched = [i for i in range(-len(x.shape), 0) if shape[i] == 1 != x.shape[i]]
-        if stretched:
-            x = reductions.sum_(x, stretched, keepdims=True)
+    if x.shape == shape:
+        return x
+    if stretched := [i for i in range(-x.ndim, 0) if shape[i] == 1 != x.shape[i]]:
+        x = reductions.sum_(x, stretched, keepdims=True)
     return x if x.shape == shape else shapes.broadcast_op(x, shape=shape)
 
 

@@ -83,7 +83,7 @@ def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
         ]
         op = node.op
         if op.linear and isinstance(node, Tensor):  # it kept no copy, but its result can tell
-            pairs = [(op.on_arrays(*operands, **node.params), node._data)]
+            pairs = [(op.on_arrays(operands, node.params), node._data)]
         else:
             pairs = list(zip(operands, node.operands))
         if not all(x is y or np.allclose(x, y, 1e-6, 0, equal_nan=True) for x, y in pairs):

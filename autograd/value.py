@@ -162,6 +162,8 @@ class Value(Node):
             x, y = inputs[0], inputs[-1]
             if type(x) in _PLAIN and type(y) in _PLAIN:
                 return RECORDERS[op](*inputs)
+        if op.elementwise and all(isinstance(x, _SCALARS) for x in inputs):
+            return autograd.recording.apply_to_values(op, inputs)
         return autograd.recording.apply(op, inputs, params)
 
     def _gradient(self) -> float:
@@ -187,6 +189,7 @@ class Value(Node):
 
 
 _PLAIN = {Value, *_NUMBERS}
+_SCALARS = (Value, float, int, np.number, np.bool_)
 
 
 class WideValue(Value):

@@ -229,9 +229,9 @@ class Lowering:
             given = (a.item() if number else a for a, number in zip(arrays, numbers))
             inputs = [next(given) if x is None else x for x in template]
             if op.value is np.matmul:
-                op.on_arrays(*inputs, out=out)
+                op.on_arrays(inputs, {"out": out})
                 return
-            result = op.on_floats(*inputs) if of_values else op.on_arrays(*inputs, **params)
+            result = op.on_floats(*inputs) if of_values else op.on_arrays(inputs, params)
             if np.shape(result) != out.shape:
                 raise ValueError("the result's shape depends on the data")
             out[...] = result

@@ -48,6 +48,7 @@ def bare_leaf(data: Any) -> Any:
         return node
     node = object.__new__(Tensor)
     node._fill(None, data, (), (), {})
+    node._sealed = False
     return node
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,23 @@ def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
     return combine
 
 
+_add_up, _largest = _combining(np.add), _combining(np.maximum)
+_ones = cache(np.ones)
+
+
+def _sum(x: Any, axis: Axis, keepdims: bool) -> Any:
+    """A short sum along a matrix is several times quicker as a product with ones."""
+    if type(x) is np.ndarray and x.ndim == 2 and x.dtype.char in "fd":
+        rows, columns = x.shape
+        if axis == (1,) and columns <= 128:
+            return x.dot(_ones((columns, 1) if keepdims else columns, x.dtype))
+        if axis == (0,) and rows <= 128:
+            return _ones((1, rows) if keepdims else rows, x.dtype).dot(x)
+    return _add_up(x, axis, keepdims)
+
+
 def _total(x: Any, axis: Axis) -> Any:
-    return sum_op(x, axis=axis, keepdims=True)
+    return _sum(x, axis, True) if type(x) is np.ndarray else sum_op(x, axis=axis, keepdims=True)
 
 
 def _centred(x: Any, axis: Axis) -> Any:
@@ -48,7 +64,7 @@ def _centred(x: Any, axis: Axis) -> Any:
 
 def _shifted(x: Any, axis: Axis) -> Any:
     """Softmax does not change when its inputs all move together, and now exp cannot overflow."""
-    return x - max_op(x, axis=axis, keepdims=True)
+    return x - (_largest if type(x) is np.ndarray else max_op)(x, axis=axis, keepdims=True)
 
 
 def _softmax(x: Any, axis: Axis) -> Any:
@@ -122,13 +138,13 @@ def _product_of_others(rows: Any) -> Any:
 
 
 # fmt: off
-sum_op = declare("sum", _combining(np.add), _spread, linear=True)
+sum_op = declare("sum", _sum, _spread, linear=True)
 mean_op = declare("mean",
     lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / _count(x, axis),
     lambda g, out, x, axis, keepdims: _spread(g / _count(x, axis), out, x, axis, keepdims),
     linear=True)
 prod_op = declare("prod", _combining(np.multiply), _prod_rule)
-max_op = declare("max", _combining(np.maximum), _share_among_ties)
+max_op = declare("max", _largest, _share_among_ties)
 min_op = declare("min", _combining(np.minimum), _share_among_ties)
 var_op = declare("var", _var,
     lambda g, out, x, axis, keepdims, ddof:

@@ -24,7 +24,7 @@ class Pack:
     def __init__(self, leaves: Sequence[Any]) -> None:
         self.leaves = leaves
         ends = accumulate([leaf.size for leaf in leaves], initial=0)
-        self.spans = [slice(*span) for span in pairwise(ends)]
+        self.places = [(leaf, slice(*span)) for leaf, span in zip(leaves, pairwise(ends))]
         self.tensors = isinstance(leaves[0], Tensor)
         # Compiled code changes these numbers, and `jit` allows that only for numbers in a node.
         self.whole = Tensor(0)
@@ -34,15 +34,20 @@ class Pack:
         return np.concatenate(pieces, axis=None) if self.tensors else np.array(pieces, float)
 
     def read(self) -> np.ndarray:
-        held, flat = [leaf._data for leaf in self.leaves], self.whole._data
-        return flat if self.tensors and all(x.base is flat for x in held) else self.join(held)
+        flat = self.whole._data
+        for leaf in self.leaves:
+            if not self.tensors or leaf._data.base is not flat:
+                return self.join([leaf._data for leaf in self.leaves])
+        return flat
 
     def write(self, flat: np.ndarray) -> None:
         """Give each leaf its part of `flat`: for a Tensor a view, where `.data =` would copy."""
         if self.tensors:
             self.whole._data = flat
-            for leaf, span in zip(self.leaves, self.spans):
-                leaf._data = flat[span].reshape(leaf.shape)
+            for leaf, span in self.places:
+                part, shape = flat[span], leaf.shape
+                leaf._data = part if len(shape) == 1 else part.reshape(shape)
+                leaf._sealed = True
         else:
             for leaf, number in zip(self.leaves, flat.tolist()):
                 leaf._data = number

@@ -118,7 +118,7 @@ class Run:
 
     def furthest_move(self) -> float:
         """The largest change in any weight since the run began."""
-        return max(np.abs(leaf.data - data).max(initial=0) for leaf, data in self.initial.saved)
+        return max(np.abs(leaf._data - data).max(initial=0) for leaf, data in self.initial.saved)
 
     def _keep(self) -> None:
         if self._finite():

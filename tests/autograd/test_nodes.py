@@ -1,5 +1,6 @@
 """What a Value or a Tensor promises: its gradient is kept, never dropped, and never a mixture."""
 
+import copy
 import math
 import operator
 import threading
@@ -61,10 +62,13 @@ def test_arrays_overwritten_in_place_leave_the_recorded_gradient_alone(size):
 
 def test_unrolling_refuses_to_mix_old_numbers_with_new():
     x = Tensor([1, 2])
-    y = (x + 10).sum()
+    first = (x + 10).sum()  # before x's array is handed out, so this keeps the old one
+    x.data[0] = 3
+    second = (x + 10).sum()
     x.data[0] = 5
+    assert autograd.unroll(first).item() == 23
     with pytest.raises(ValueError, match="leaf has changed"):
-        autograd.unroll(y)
+        autograd.unroll(second)
 
 
 def test_the_data_of_a_result_cannot_be_changed():
@@ -281,3 +285,50 @@ def test_a_subclass_of_tensor_can_change_after_the_forward_pass():
     p.data[:] = 0
     root.backward()
     assert p.grad.tolist() == [2, 4]
+
+
+def by_entry(p):
+    p.data[0] = 100
+
+
+def in_place(p):
+    p.data *= 100
+
+
+def by_assignment(p):
+    p.data = [100, 100]
+
+
+def under_no_grad(p):
+    with no_grad():
+        p *= 100
+
+
+def by_a_shallow_copy(p):
+    copy.copy(p).data[0] = 100
+
+
+@pytest.mark.parametrize("looked_at", [False, True])
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize(
+    "change", [by_entry, in_place, by_assignment, under_no_grad, by_a_shallow_copy]
+)
+def test_no_way_of_changing_a_leaf_reaches_an_old_graph(change, compiled, looked_at):
+    p = Tensor([1, 2])
+    if looked_at:
+        assert p.data is p.data
+    root = (p * p).sum() + (p.reshape(2, 1) ** 2).sum()
+    (autograd.jit(lambda: change(p)) if compiled else lambda: change(p))()
+    root.backward()
+    assert (p.data[0], p.grad.tolist()) == (100, [4, 8])
+
+
+def test_a_leaf_whose_array_was_never_handed_out_is_not_copied():
+    p = Tensor(np.ones(10))
+    assert (p * p).operands[0] is np.exp(p).operands[0]
+
+
+def test_ops_leave_the_callers_numpy_settings_alone():
+    with np.errstate(all="raise"):
+        assert np.log(Tensor([0.0])).item() == -np.inf
+        assert np.geterr()["divide"] == "raise"

@@ -1,5 +1,7 @@
 """An op that a user declares works wherever a built-in one does."""
 
+import contextvars
+
 import numpy as np
 import pytest
 from scipy import special
@@ -99,3 +101,10 @@ def test_mistakes_are_explained():
 def test_a_rule_that_returns_nothing_is_explained():
     with pytest.raises(ValueError, match="returned None"):
         primitive(np.sin, lambda g, out, x: None)(Value(1)).backward()
+
+
+def test_it_runs_in_the_callers_context():
+    scale = contextvars.ContextVar("scale", default=1)
+    scaled = primitive(lambda x: x * scale.get(), None)
+    scale.set(3)
+    assert scaled(Tensor([2.0])).item() == 6

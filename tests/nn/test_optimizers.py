@@ -130,3 +130,14 @@ def test_clipping_leaves_zero_alone_and_survives_a_norm_too_large_for_float32():
 def test_mistakes_are_explained(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+def test_a_step_does_not_reach_a_graph_recorded_before_it():
+    p = Tensor([1, 2])
+    optimizer = nn.SGD([p], lr=1)
+    optimizer.update([np.ones(2)])
+    root = (p * p).sum()
+    optimizer.update([np.ones(2)])
+    p.data[:] = 100
+    root.backward()
+    assert p.grad.tolist() == [0, 2]

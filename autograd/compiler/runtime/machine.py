@@ -182,7 +182,7 @@ class Machine:
             if type(node._data) is not np.ndarray:
                 setattr(node, name, next(numbers))
             elif field in self.program.in_place:
-                (node._data if name == "_data" else node._gradient())[...] = next(arrays)
+                (node._handed_out() if name == "_data" else node._gradient())[...] = next(arrays)
             else:
                 setattr(node, name, next(arrays))
 
