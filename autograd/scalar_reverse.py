@@ -10,6 +10,8 @@ from typing import Any
 
 from autograd.ops.elementwise import add
 
+_BOTH_UNCHANGED = add.rules
+
 Waiting = dict[Any, int]
 """For each node with several uses, how many contributions are still to come."""
 
@@ -35,13 +37,14 @@ def _pass_down(final: list[Any], waiting: Waiting) -> None:
         g = node._grad
         x = node._x
         y = node._y
+        rules = node.op.rules
         try:
-            if node.op is add:  # both its rules are `unchanged`, so there is no need to call them
+            if rules is _BOTH_UNCHANGED:  # half of all nodes, and not worth two calls
                 to_x = to_y = g
             elif node._y_data is None:
-                to_x = node.op.rules[0](g, node._data, node._x_data)
+                to_x = rules[0](g, node._data, node._x_data)
             else:
-                x_rule, y_rule = node.op.rules
+                x_rule, y_rule = rules
                 if x is not None:
                     to_x = x_rule(g, node._data, node._x_data, node._y_data)
                 if y is not None:

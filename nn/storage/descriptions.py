@@ -97,6 +97,8 @@ def build(description: Description) -> Module:
     name = settings.pop("type")
     if name == "custom":
         raise NeedsCodeError(settings["name"])
+    if name in ("Linear", "Recurrent"):
+        settings["init"] = "zeros"  # random weights would take longer than reading the file
     if name in LAYERS:
         return LAYERS[name](**settings)
     chain = object.__new__(CHAINS[name])  # its layers may have been edited since it was made

@@ -34,7 +34,7 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
             "nn.save(model, path); for an estimator, save its .model_, which keeps any classes"
         )
     held = members(model)
-    arrays = {key: np.array(x, order="C") for key, x in _numbers(held).items()}
+    arrays = {key: np.asarray(x, order="C") for key, x in _numbers(held).items()}
     modules = model.named_modules()
     contents = {
         "architecture": descriptions.describe(model),
@@ -101,7 +101,7 @@ def _numbers(held: list[Member]) -> dict[str, Any]:
             if member.path in found:
                 raise ValueError(f"two things in the model have the path {member.path}: rename one")
             if isinstance(x, Node) or x.dtype.kind in "fiub":
-                found[member.path] = x.data if isinstance(x, Node) else x
+                found[member.path] = x._data if isinstance(x, Node) else x
     return found
 
 
@@ -118,7 +118,7 @@ def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> 
         )
     listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
     for slot, leaves in optimizer.state.items():
-        arrays |= {f"optimizer/{slot}/{p}": np.array(x.data) for p, x in zip(listed, leaves)}
+        arrays |= {f"optimizer/{slot}/{p}": np.asarray(x._data, order="C") for p, x in zip(listed, leaves)}
     return {
         "settings": descriptions.describe_optimizer(optimizer),
         "parameters": listed,
