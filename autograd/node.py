@@ -83,7 +83,7 @@ class Node(Operators):
         if unusual and mode.tracer:
             mode.tracer.write_grad(self, grad)
         else:
-            self._grad = self._fitted(0.0 if grad is None else grad)
+            self._replace_gradient(0.0 if grad is None else grad)
 
     def backward(self, seed: Any = None) -> None:
         """Fill in `.grad` for this node and all that it depends on.
@@ -128,6 +128,9 @@ class Node(Operators):
 
     def _replace(self, numbers: Any) -> None:
         self._data = self._fitted(numbers)
+
+    def _replace_gradient(self, numbers: Any) -> None:
+        self._grad = self._fitted(numbers)
 
     def _gradient(self) -> Any:
         return self._grad

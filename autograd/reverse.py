@@ -150,6 +150,7 @@ def backward(root: Node, seed: Any = None) -> None:
         store_gradients([(root, seed)])
 
 
+@quietly
 def store_gradients(seeds: Sequence[tuple[Node, Any]]) -> None:
     """Run a sweep from the seeds. Leaves add what it finds to `.grad`, and the rest take it."""
     sweep = Sweep([root for root, _ in seeds])
@@ -161,13 +162,12 @@ def store_gradients(seeds: Sequence[tuple[Node, Any]]) -> None:
         elif node.op is not None:
             node._grad = g if g is None else _shared(g)
         elif g is not None:
-            with np.errstate(all="ignore"):
-                node._grad = np.array(g) if node._grad is None else np.asarray(node._grad + g)
+            node._grad = np.array(g) if node._grad is None else np.asarray(node._grad + g)
 
 
 def _shared(g: Any) -> np.ndarray:
     view = np.asarray(g).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

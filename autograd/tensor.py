@@ -70,6 +70,10 @@ class Tensor(Node):
     def _replace(self, numbers: Any) -> None:
         self._data, self._sealed = self._fitted(numbers), True
 
+    def _replace_gradient(self, numbers: Any) -> None:
+        zero = type(numbers) in (int, float) and numbers == 0
+        self._grad = None if zero else self._fitted(numbers)
+
     def _gradient(self) -> np.ndarray:
         if self._grad is None:
             self._grad = np.zeros(self.shape, self.dtype)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 
+import nn
 from benchmarks.jax_training import trainer
 from benchmarks.jobs import Job
 from benchmarks.race import Race, Row
@@ -93,11 +94,32 @@ def _torch_train(job: Job, X: np.ndarray, y: np.ndarray, epochs: int) -> list[fl
     return losses
 
 
-def _eager(job: Job, target: float) -> list[Row]:
+def _own_loop(job: Job, X: np.ndarray, y: np.ndarray, epochs: int) -> list[float]:
+    model, rng, losses = job.model(), np.random.default_rng(0), []
+    optimizer = nn.Adam(model.parameters())
+    for _ in range(epochs):
+        total = 0.0
+        for rows in rng.permutation(len(X)).reshape(-1, job.batch):
+            loss = nn.cross_entropy(model(X[rows]), y[rows])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            total += loss.item()
+        losses.append(total * job.batch / len(X))
+    return losses
+
+
+def _fit_eagerly(job: Job, X: np.ndarray, y: np.ndarray, epochs: int) -> list[float]:
+    return job.fit(X, y, epochs, jit=False).loss
+
+
+def _eager(
+    work: str, train: Callable[..., list[float]], job: Job, target: float | None
+) -> list[Row]:
     (X, y), epochs = job.data(), 8
     return Race(
-        f"fit {job}, jit=False",
-        lambda: job.fit(X, y, epochs, jit=False).loss[:COMPARED],
+        work,
+        lambda: train(job, X, y, epochs)[:COMPARED],
         {"PyTorch, fused Adam": (lambda: _torch_train(job, X, y, epochs)[:COMPARED], target)},
         epochs * len(X) // job.batch,
         2e-3,
@@ -111,7 +133,9 @@ def compiled() -> Iterator[Row]:
 
 def eager() -> Iterator[Row]:
     for job, (_, target) in HEADLINE.items():
-        yield from _eager(job, target)
+        yield from _eager(f"fit {job}, jit=False", _fit_eagerly, job, target)
+    for job in HEADLINE:
+        yield from _eager(f"Your own loop, {job}", _own_loop, job, None)
 
 
 def others() -> Iterator[Row]:

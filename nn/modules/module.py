@@ -49,13 +49,13 @@ class Module:
 
     def predict(self, X: Any) -> np.ndarray:
         """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
-        held = members(self)
+        held = contents(self)
         with in_mode(self, training=False, held=held), no_grad():
             if _is_plain_data(X):
                 x = numbers(X, "the input", precision(self, held), self.expected_columns())
                 X = constant(x) if x.ndim else x
             output = as_node(self(X), "the model's output")
-        return np.array(output.data)
+        return np.array(output._numbers())
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Each parameter once, with its path, such as `("layers.0.weight", W)`."""
@@ -105,7 +105,32 @@ class Member(NamedTuple):
 
 
 _CONTAINERS = (list, tuple, dict)
-_WALKED = (Node, Module, Noise, np.ndarray, *_CONTAINERS)
+_WALKED = (Module, Node, Noise, np.ndarray, *_CONTAINERS)
+
+
+def _inside(x: Any) -> Any:
+    """The dict or sequence of what `x` holds, or None."""
+    if isinstance(x, Module):
+        return vars(x)
+    return (
+        x if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object) else None
+    )
+
+
+def contents(module: Module) -> list[Any]:
+    """`module` and all that is in it, once each. It is much quicker than `members`."""
+    found: dict[int, Any] = {id(module): module}
+    holders = [vars(module)]
+    for holder in holders:
+        for x in holder.values() if isinstance(holder, dict) else holder:
+            if isinstance(x, Node):
+                if x.op is None:
+                    found[id(x)] = x
+            elif isinstance(x, _WALKED) and id(x) not in found:
+                found[id(x)] = x
+                if (inside := _inside(x)) is not None:
+                    holders.append(inside)
+    return list(found.values())
 
 
 def members(module: Module) -> list[Member]:
@@ -119,14 +144,11 @@ def _collect(holder: Any, prefix: str, first_paths: dict[int, str], found: list[
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
         if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
             continue
-        path = f"{prefix}{key}"
+        path, inside = f"{prefix}{key}", _inside(value)
         new = id(value) not in first_paths
         first_path = first_paths.setdefault(id(value), path)
-        if isinstance(value, _CONTAINERS) or (type(value) is np.ndarray and value.dtype == object):
-            inside: Any = value
-        else:
+        if inside is not value:
             found.append(Member(path, value, holder, key, first_path))
-            inside = vars(value) if isinstance(value, Module) else None
         if new and inside is not None:
             _collect(inside, f"{path}.", first_paths, found)
 
@@ -140,18 +162,17 @@ def named(module: Module, kind: Any) -> list[tuple[str, Any]]:
     ]
 
 
-def precision(module: Module, held: list[Member] | None = None) -> np.dtype:
+def precision(module: Module, held: list[Any] | None = None) -> np.dtype:
     """The dtype in which to hand a module its input: the widest that it holds."""
-    arrays = [m.value for m in held or members(module) if isinstance(m.value, Tensor | np.ndarray)]
-    dtypes = {x.dtype for x in arrays if x.dtype.kind == "f"}
-    return max(dtypes, key=lambda dtype: dtype.itemsize, default=np.dtype(float))
+    dtypes = {x.dtype for x in held or contents(module) if isinstance(x, (Tensor, np.ndarray))}
+    return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
 
 
 @contextmanager
-def in_mode(model: Module, training: bool, held: list[Member] | None = None) -> Iterator[None]:
+def in_mode(model: Module, training: bool, held: list[Any] | None = None) -> Iterator[None]:
     """Set every module's `training` flag, and afterwards put each back as it was."""
-    inside = [m.value for m in held or members(model) if isinstance(m.value, Module)]
-    switched = [module for module in (model, *inside) if module.training != training]
+    held = held or contents(model)
+    switched = [x for x in held if isinstance(x, Module) and x.training != training]
     for module in switched:
         module.training = training
     try:

@@ -118,7 +118,9 @@ def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> 
         )
     listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
     for slot, leaves in optimizer.state.items():
-        arrays |= {f"optimizer/{slot}/{p}": np.asarray(x._data, order="C") for p, x in zip(listed, leaves)}
+        arrays |= {
+            f"optimizer/{slot}/{p}": np.asarray(x._data, order="C") for p, x in zip(listed, leaves)
+        }
     return {
         "settings": descriptions.describe_optimizer(optimizer),
         "parameters": listed,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import autograd
-from nn.modules.module import Module, in_mode, members
+from nn.modules.module import Module, contents, in_mode
 from nn.training.step import Loss, as_batch, batch_loss
 
 EPOCHS_TO_REPAY = 500
@@ -30,7 +30,7 @@ class Validation:
 
     def look_again(self) -> None:
         """Find the model's layers, which only a callback can change."""
-        self.held = members(self.model)
+        self.held = contents(self.model)
 
     def __call__(self, compiled: bool = False) -> float:
         with in_mode(self.model, training=False, held=self.held):
