@@ -1,7 +1,8 @@
 """An autograd engine that you can see through.
 
 `Value` and `Tensor` record what is done to them, and `backward()` or `grad` differentiates the
-record by the chain rule. To learn how, read `node.py`, `ops/elementwise.py` and `value.py`.
+record by the chain rule. To learn how, read `node.py`, `ops/elementwise.py`, `value.py` and
+`scalar_reverse.py`.
 """
 
 from __future__ import annotations

@@ -62,7 +62,8 @@ def debug() -> AbstractContextManager[None]:
 def collector_paused() -> Iterator[None]:
     """For work on a large graph, which has no cycles for Python's collector to keep looking for."""
     collecting = gc.isenabled()
-    gc.disable()
+    if collecting:  # if another thread has paused it, that one may end the pause at any moment
+        gc.disable()
     try:
         yield
     finally:

@@ -28,12 +28,24 @@ class Primitive(Op):
         if params and self.elementwise:
             raise TypeError(f"{self.name} is elementwise, so it takes inputs but no settings")
         if self.elementwise or not any(isinstance(x, Node) for x in inputs):
-            return Op.__call__(self, *inputs, **params)
+            return self._apart(inputs, params)
         scalars = not any(isinstance(x, Tensor | np.ndarray | list | tuple) for x in inputs)
         if scalars and not params and not np.ndim(self.on_arrays([*map(_number, inputs)], {})):
             return apply_to_values(self, inputs)
-        result = Op.__call__(self, *inputs, **params)
+        result = self._apart(inputs, params)
         return as_value(result) if scalars and not result.shape else result
+
+    def _apart(self, inputs: Sequence[Any], params: Params) -> Any:
+        """Outside code may write to the arrays that it gets or gives, so no leaf can share them."""
+        for x in inputs:
+            if isinstance(x, Tensor) and x.op is None:
+                x._handed_out()
+            elif isinstance(x, Tensor) and x.op and x.op.linear:  # perhaps a view of a leaf
+                x._data = x._data.copy()
+        result = Op.__call__(self, *inputs, **params)
+        if isinstance(result, Tensor):
+            result._sealed = False
+        return result
 
     @quietly
     def on_arrays(self, inputs: Sequence[Any], params: Params) -> Any:

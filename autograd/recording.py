@@ -135,7 +135,6 @@ def _made_safe(op: Op, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any]:
             operands.append(x)
             continue
         elif isinstance(x, Value):
-            x._uses += 1
             operands.append(x._data)
             continue
         else:
@@ -182,7 +181,8 @@ def _promoted(op: Op, operands: list[Any]) -> list[Any]:
         return operands
     dtype = np.result_type(*floats)
     return [
-        x.astype(dtype) if type(x) is np.ndarray and x.dtype.kind in "iu" else x for x in operands
+        shapes.astype_op(x, dtype=dtype) if type(x) is np.ndarray and x.dtype.kind in "iu" else x
+        for x in operands
     ]
 
 

@@ -136,25 +136,20 @@ def checked_seed(root: Node, seed: Any) -> Any:
     return seed
 
 
+@quietly
 def backward(root: Node, seed: Any = None) -> None:
-    """`Node.backward`."""
+    """`Node.backward`: run a sweep, and store what it finds in `.grad`."""
     if root.op is None and not mode.recording:
         raise GradientError(
             "nothing is recorded under no_grad(), so there is no graph to go back through. "
             "Compute the result outside that block"
         )
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
+    sweep = Sweep([root])
     if mode.tracer:
-        mode.tracer.store_grads(Sweep([root]).run([(root, seed)], as_nodes=True))
-    else:
-        store_gradients([(root, seed)])
-
-
-@quietly
-def store_gradients(seeds: Sequence[tuple[Node, Any]]) -> None:
-    """Run a sweep from the seeds. Leaves add what it finds to `.grad`, and the rest take it."""
-    sweep = Sweep([root for root, _ in seeds])
-    gradients = sweep.run(seeds)
+        mode.tracer.store_grads(sweep.run([(root, seed)], as_nodes=True))
+        return
+    gradients = sweep.run([(root, seed)])
     for node, _ in sweep.edges:
         g = gradients.get(node)
         if not isinstance(node, Tensor):
@@ -162,7 +157,7 @@ def store_gradients(seeds: Sequence[tuple[Node, Any]]) -> None:
         elif node.op is not None:
             node._grad = g if g is None else _shared(g)
         elif g is not None:
-            node._grad = np.array(g) if node._grad is None else np.asarray(node._grad + g)
+            node._grad = np.asarray(np.add(0.0 if node._grad is None else node._grad, g, order="C"))
 
 
 def _shared(g: Any) -> np.ndarray:

@@ -16,23 +16,26 @@ Waiting = dict[Any, int]
 """For each node with several uses, how many contributions are still to come."""
 
 
-def backward(root: Any) -> list[Any]:
-    """Fill in `.grad` below `root`, and return any nodes from which `reverse.py` must carry on."""
-    root._grad = 1.0
+def backward(root: Any) -> bool:
+    """Fill in `.grad` below `root`. On meeting any other kind of node, undo it and return False."""
     waiting: Waiting = {}
-    _pass_down([root], waiting)
+    before: dict[Any, float] = {}
+    root._grad = 1.0
+    _pass_down([root], waiting, before)
     if not any(waiting.values()):
-        return []
+        return True
     # These are waiting for uses that `root` does not depend on, which will never contribute.
     stuck = [node for node, left in waiting.items() if left]
     recounted = _recount(stuck, type(root))
     if recounted is None:
-        return stuck
-    _pass_down([node for node in stuck if not recounted[node]], recounted)
-    return []
+        for leaf, grad in before.items():
+            leaf._grad = grad
+        return False
+    _pass_down([node for node in stuck if not recounted[node]], recounted, before)
+    return True
 
 
-def _pass_down(final: list[Any], waiting: Waiting) -> None:
+def _pass_down(final: list[Any], waiting: Waiting, before: dict[Any, float]) -> None:
     for node in final:  # which grows as the loop goes
         g = node._grad
         x = node._x
@@ -52,10 +55,12 @@ def _pass_down(final: list[Any], waiting: Waiting) -> None:
         except ArithmeticError:  # where Python refuses, `pull` gives NumPy's inf or NaN
             to_x, to_y = _pulled(node, 0), y is not None and _pulled(node, 1)
 
-        # The same for both inputs. A loop or a function here would double the time.
+        # The same for both inputs. It is written out, since a call for each would slow the pass.
         if x is None:
             pass
         elif x.op is None:
+            if x not in before:
+                before[x] = x._grad
             x._grad += to_x
         elif x._uses == 1:
             x._grad = to_x
@@ -72,6 +77,8 @@ def _pass_down(final: list[Any], waiting: Waiting) -> None:
         if y is None:
             pass
         elif y.op is None:
+            if y not in before:
+                before[y] = y._grad
             y._grad += to_y
         elif y._uses == 1:
             y._grad = to_y

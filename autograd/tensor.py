@@ -63,8 +63,12 @@ class Tensor(Node):
     def _handed_out(self) -> np.ndarray:
         if self.op is not None:
             self._data.flags.writeable = False  # rules will read it
-        elif self._sealed:  # earlier ops keep the old array
-            self._data, self._sealed = self._data.copy(), False
+            return self._data
+        while self._sealed:
+            old = self._data  # earlier ops keep this one
+            new = old.copy()
+            if self._data is old:  # or another thread has changed it meanwhile
+                self._data, self._sealed = new, False
         return self._data
 
     def _replace(self, numbers: Any) -> None:

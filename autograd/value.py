@@ -102,7 +102,7 @@ class Value(Node):
 
     # Graphs have millions of these, so the inputs are two fields and not a tuple. `_x` and `_y`
     # are nodes, or None for a constant; `_x_data` and `_y_data` are the numbers that the op saw.
-    # `_uses` is how often this node has been an input. It may count too many, but never too few.
+    # `_uses` is how often it has been another's `_x` or `_y`: perhaps too many, never too few.
     __slots__ = ("_uses", "_x", "_x_data", "_y", "_y_data")
     _x: Any
     _y: Any
@@ -152,10 +152,9 @@ class Value(Node):
         return np.dtype(bool if self.op and self.op.discrete else float)
 
     def backward(self, seed: Any = None) -> None:
-        if unusual or self.op is None or seed is not None or type(self) is not Value:
+        plain = type(self) is Value and self.op is not None and seed is None and not unusual
+        if not (plain and scalar_reverse.backward(self)):
             super().backward(seed)
-        elif unfinished := scalar_reverse.backward(self):
-            autograd.reverse.store_gradients([(node, node._grad) for node in unfinished])
 
     def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
         if op in RECORDERS and len(inputs) == len(op.rules):

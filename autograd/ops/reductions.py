@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,22 +39,10 @@ def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
 
 
 _add_up, _largest = _combining(np.add), _combining(np.maximum)
-_ones = cache(np.ones)
-
-
-def _sum(x: Any, axis: Axis, keepdims: bool) -> Any:
-    """A short sum along a matrix is several times quicker as a product with ones."""
-    if type(x) is np.ndarray and x.ndim == 2 and x.dtype.char in "fd":
-        rows, columns = x.shape
-        if axis == (1,) and columns <= 128:
-            return x.dot(_ones((columns, 1) if keepdims else columns, x.dtype))
-        if axis == (0,) and rows <= 128:
-            return _ones((1, rows) if keepdims else rows, x.dtype).dot(x)
-    return _add_up(x, axis, keepdims)
 
 
 def _total(x: Any, axis: Axis) -> Any:
-    return _sum(x, axis, True) if type(x) is np.ndarray else sum_op(x, axis=axis, keepdims=True)
+    return (_add_up if type(x) is np.ndarray else sum_op)(x, axis=axis, keepdims=True)
 
 
 def _centred(x: Any, axis: Axis) -> Any:
@@ -138,7 +125,7 @@ def _product_of_others(rows: Any) -> Any:
 
 
 # fmt: off
-sum_op = declare("sum", _sum, _spread, linear=True)
+sum_op = declare("sum", _add_up, _spread, linear=True)
 mean_op = declare("mean",
     lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / _count(x, axis),
     lambda g, out, x, axis, keepdims: _spread(g / _count(x, axis), out, x, axis, keepdims),

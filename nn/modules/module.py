@@ -110,11 +110,9 @@ _WALKED = (Module, Node, Noise, np.ndarray, *_CONTAINERS)
 
 def _inside(x: Any) -> Any:
     """The dict or sequence of what `x` holds, or None."""
-    if isinstance(x, Module):
-        return vars(x)
-    return (
-        x if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object) else None
-    )
+    if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object):
+        return x
+    return vars(x) if isinstance(x, Module) else None
 
 
 def contents(module: Module) -> list[Any]:

@@ -41,7 +41,7 @@ class Pack:
         return flat
 
     def write(self, flat: np.ndarray) -> None:
-        """Give each leaf its part of `flat`: for a Tensor a view, where `.data =` would copy."""
+        """Give each leaf its part of `flat`: for a Tensor a view, until `.data` is read."""
         if self.tensors:
             self.whole._data = flat
             for leaf, span in self.places:

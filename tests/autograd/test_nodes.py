@@ -4,6 +4,7 @@ import copy
 import math
 import operator
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -332,3 +333,25 @@ def test_ops_leave_the_callers_numpy_settings_alone():
     with np.errstate(all="raise"):
         assert np.log(Tensor([0.0])).item() == -np.inf
         assert np.geterr()["divide"] == "raise"
+
+
+def test_threads_that_read_data_at_once_all_get_the_same_array():
+    for _ in range(5):
+        w = Tensor(np.zeros((4, 500_000)))
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda i, w=w: w.data[i].fill(1), range(4)))
+        assert w.data.all()
+
+
+def test_a_leafs_gradient_is_in_row_order_with_no_negative_zero():
+    p = Tensor(np.ones((2, 3)))
+    p.grad = 0
+    (p.T * -1).relu().sum().backward()
+    assert p.grad.flags.c_contiguous
+    assert not np.signbit(p.grad).any()
+
+
+def test_equal_rows_have_equal_sums_and_so_tie():
+    rows = Tensor(np.tile(1 / np.arange(1, 13), (3, 1)))
+    rows.sum(axis=1).max().backward()
+    assert_same(rows.grad, np.full((3, 12), 1 / 3))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from autograd import Tensor, Value, grad, jit, primitive, unroll
+from autograd import Tensor, Value, grad, jit, no_grad, primitive, unroll
 from tests.autograd import checks
 from tests.autograd.records import LARGE, TINY, each, whole
 
@@ -108,3 +108,26 @@ def test_it_runs_in_the_callers_context():
     scaled = primitive(lambda x: x * scale.get(), None)
     scale.set(3)
     assert scaled(Tensor([2.0])).item() == 6
+
+
+@pytest.mark.parametrize("given", [lambda w: w, lambda w: w.copy(), lambda w: w[:1]])
+def test_a_value_that_writes_to_its_input_changes_no_leaf(given):
+    def clipped(x):
+        x[x < 0] = 0
+        return x
+
+    w = Tensor([-1, 2])
+    root = (w * w).sum()
+    primitive(clipped, None)(given(w))
+    root.backward()
+    assert (w.tolist(), w.grad.tolist()) == ([-1, 2], [-2, 4])
+
+
+def test_a_value_that_reuses_its_buffer_spoils_no_old_graph():
+    buffer = np.empty(2)
+    doubled = no_grad()(primitive(lambda x: np.multiply(x, 2, out=buffer), None))
+    w = Tensor([1, 1])
+    root = (w * doubled(Tensor([1, 2]))).sum()
+    doubled(Tensor([10, 20]))
+    root.backward()
+    assert w.grad.tolist() == [2, 4]

@@ -75,3 +75,11 @@ def test_a_gradient_of_zero_has_no_sign():
     (-inner.relu()).backward()
     assert str(inner.grad) == "0.0"
     assert repr(inner) == "Value(data=-2, grad=0)"
+
+
+def test_a_rule_that_fails_leaves_every_leaf_as_it_was():
+    a, b = Value(2), Value(3)
+    b.grad = 0.1
+    with pytest.raises(ValueError, match="returned None"):
+        (primitive(np.sin, lambda g, out, x: None)(a) * b).backward()
+    assert (a.grad, b.grad) == (0, 0.1)

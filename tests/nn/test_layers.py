@@ -167,3 +167,12 @@ def test_a_copied_model_and_optimiser_carry_on_independently(clone, blobs, weigh
 def test_mistakes_are_explained(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_a_module_that_is_a_list_keeps_its_layers():
+    class Stack(nn.Module, list):
+        pass
+
+    model = nn.Module()
+    model.body = Stack([nn.Linear(2, 2)])
+    assert [path for path, _ in model.named_parameters()] == ["body.0.weight", "body.0.bias"]
