@@ -21,7 +21,7 @@ Params = Mapping[str, Any]
 # Python refuses some arithmetic (1 / 0, log(-1), exp(1000)) that NumPy answers with inf or NaN.
 REFUSED = (ArithmeticError, ValueError)
 quietly = np.errstate(all="ignore")
-_QUIET = Context()  # the same, at a tenth of the cost, for code that needs no other context
+_QUIET = Context()  # the same but quicker to enter, for code that needs no other context
 _QUIET.run(np.seterr, all="ignore")
 
 _PYTHON_NUMBERS = {float, int, bool}

@@ -53,9 +53,8 @@ class Sweep:
                     edges.append((i, x))
             if edges:
                 needed.add(node)
-                self.edges.append((node, edges))
                 self.has_where |= node.op is elementwise.where
-            elif node in needed:
+            if node in needed:
                 self.edges.append((node, edges))
         self.edges.reverse()
 

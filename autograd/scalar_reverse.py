@@ -42,7 +42,7 @@ def _pass_down(final: list[Any], waiting: Waiting, before: dict[Any, float]) -> 
         y = node._y
         rules = node.op.rules
         try:
-            if rules is _BOTH_UNCHANGED:  # half of all nodes, and not worth two calls
+            if rules is _BOTH_UNCHANGED:  # very common, and not worth two calls
                 to_x = to_y = g
             elif node._y_data is None:
                 to_x = rules[0](g, node._data, node._x_data)
