@@ -20,6 +20,7 @@ IMPURE = {
 }  # fmt: skip
 
 
+@functools.lru_cache(maxsize=4096)
 def is_pure(module: str | None) -> bool:
     name = (module or "builtins").lstrip("_")
     return name.partition(".")[0] in _PURE and not name.startswith("numpy.random")

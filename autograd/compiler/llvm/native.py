@@ -7,7 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol
 
 import llvmlite.binding as llvm
@@ -25,12 +25,12 @@ class Target:
     cpu: str
     features: str
 
-    @property
+    @cached_property
     def vector_bytes(self) -> int:
         enabled = self.features.split(",")
         return 64 if "+avx512f" in enabled else 32 if "+avx" in enabled else 16
 
-    @property
+    @cached_property
     def registers(self) -> int:
         return 16 if "+sse2" in self.features and self.vector_bytes < 64 else 32
 

@@ -15,6 +15,8 @@ from autograd.compiler.llvm import native
 from autograd.compiler.runtime.driver import MAILBOX_WORDS, Helper
 
 MOST_THREADS = 8
+FIRST_LOOK, RAREST_LOOK = 8, 256  # runs between looks at the way that was slower
+WARM_UP = 4  # runs; a helper that has slept may take this long to be given a core of its own
 
 
 @cache
@@ -64,25 +66,35 @@ def helpers() -> Iterator[int]:
 class Pace:
     """Whether a program runs quicker with helpers. On a busy machine, waiting for them is slower.
 
-    The results are the same either way, so it tries both, and every so often looks again.
+    The results are the same either way, so it tries both, and looks again ever more rarely. The
+    first looks come soon, because NumPy's own threads go on spinning for a while after a trace.
     """
 
     def __init__(self) -> None:
-        self.runs = 0  # since it last looked
+        self.helped, self.wait, self.runs = True, FIRST_LOOK, 0
+        self.streak = 0  # of runs with helpers
         self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
 
     def run(self, batches: int, drive: Callable[[int], int]) -> int:
         """`drive` takes the mailboxes' address, and returns how many batches it left undone."""
-        self.runs += 1
-        helped = self.seconds[True] <= 0.9 * self.seconds[False]
-        quick, slow = sorted(self.seconds.values())
-        if quick and self.runs >= 16 + 50 * (slow / quick - 1):  # so that looking costs under 2%
-            self.runs, helped = 0, not helped
+        helped = self._choose()
         start = time.perf_counter()
         with helpers() if helped else nullcontext(0) as mailboxes:
             left = drive(mailboxes)
         took = (time.perf_counter() - start) / max(1, batches - left)
         # One bad run is soon forgotten, so believe good news at once and bad news slowly.
-        before = self.seconds[helped] or took
-        self.seconds[helped] = min(took, 0.75 * before + 0.25 * took)
+        self.streak = self.streak + 1 if helped else 0
+        before, trust = self.seconds[helped] or took, 0 if 0 < self.streak < WARM_UP else 0.25
+        self.seconds[helped] = min(took, before + trust * (took - before))
         return left
+
+    def _choose(self) -> bool:
+        helped = self.seconds[True] <= 0.9 * self.seconds[False]
+        if helped != self.helped:
+            self.helped, self.wait, self.runs = helped, FIRST_LOOK, 0
+        self.runs += 1
+        if self.runs <= self.wait:
+            return helped
+        if helped or self.runs == self.wait + WARM_UP:
+            self.wait, self.runs = min(2 * self.wait, RAREST_LOOK), 0
+        return not helped

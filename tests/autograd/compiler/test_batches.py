@@ -156,3 +156,19 @@ def test_helpers_are_used_only_while_they_help(monkeypatch, quicker_with_helpers
     for _ in range(100):
         pace.run(10, drive)
     assert 85 < used.count(quicker_with_helpers) < 100
+
+
+def test_helpers_that_are_slow_to_start_are_found_to_help(monkeypatch):
+    now, used = [0.0], []
+    monkeypatch.setattr(threads, "time", SimpleNamespace(perf_counter=lambda: now[0]))
+
+    def drive(mailboxes):
+        used.append(bool(mailboxes))
+        awake = len(used) > 20 and all(used[-3:])  # at first, other threads hold the cores
+        now[0] += 2 if not mailboxes else 1 if awake else 3
+        return 0
+
+    pace = threads.Pace()
+    for _ in range(140):
+        pace.run(10, drive)
+    assert used[40:].count(True) > 90
