@@ -181,6 +181,10 @@ class Function:
         else:
             self.do(f"store {x}, ptr {pointer}, align {x.dtype.itemsize}")
 
+    def prefetch_to_write(self, pointer: str) -> None:
+        self.declarations.add("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
+        self.do(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 1, i32 3, i32 1)")
+
     def loop(
         self, start: Any, stop: Any, body: Callable[..., Any], carried: Sequence[Vector] = ()
     ) -> list[Vector]:

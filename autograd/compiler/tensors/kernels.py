@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler.llvm import arithmetic
 from autograd.compiler.llvm.assembly import INDEX, Function, Vector
+from autograd.compiler.plan import ALIGNMENT
 from autograd.compiler.tensors.loops import Instruction, Loops, Tiling
 
 Point = dict[int, Vector]  # the loop variable of each axis
@@ -127,6 +129,8 @@ class _Writer:
         rows = 1 if row_axis is None else widths[row_axis]
         pieces = [(0, 1)] if across else self.pieces(widths[self.last], joined=row_axis is None)
         totals: list[Any] = [None] * len(pieces)
+        if self.tiling.claims:
+            self.claim(at, rows, widths[self.last])
         if self.loops.term:
             totals = self.reduce_across(at, rows) if across else self.reduce(at, rows, pieces)
         if row_axis is None or rows == 1:
@@ -147,6 +151,17 @@ class _Writer:
             self.finish({**at, row_axis: at[row_axis] + row}, pieces, found)
 
         f.loop(0, rows, one_row)
+
+    def claim(self, at: Point, rows: int, width: int) -> None:
+        """Ask for the cache lines that the tile will write, to arrive while it computes."""
+        self.known = {}
+        for op, dtype, _, p in self.loops.body:
+            if op == "store" and self.strides[p][-1] == 1:
+                line = ALIGNMENT // dtype.itemsize
+                straddles = self.strides[p][self.tiling.row_axis or 0] % line
+                offsets = [*range(0, width, line), *([width - 1] if straddles else [])]
+                for row, offset in product(range(rows), offsets):
+                    self.f.prefetch_to_write(self.address(p, dtype, at, row, offset))
 
     def finish(self, at: Point, pieces: list[tuple[int, int]], totals: Sequence[Any]) -> None:
         self.known = {}

@@ -63,6 +63,8 @@ class Tiling(NamedTuple):
     rows: int = 1
     packed: tuple[int, ...] = ()
     """Pointers whose vectors are first copied side by side, because every row will read them."""
+    claims: bool = False
+    """Whether to prefetch where a tile will write. A large result may be in another core's cache."""
 
 
 def merged(loops: Loops) -> Loops:
@@ -129,7 +131,8 @@ def tile(loops: Loops, target: Target) -> Tiling:
                     )
                 )
             )[:1]
-    return Tiling(lanes, vectors, axis, rows, packed)
+    large = not loops.inner[-1] and loops.sizes[axis] * loops.sizes[-1] * itemsize >= 32768
+    return Tiling(lanes, vectors, axis, rows, packed, large)
 
 
 def cycles(loops: Loops, tiling: Tiling) -> float:
