@@ -96,7 +96,7 @@ class Walk:
                 x = roots.pop()
                 if isinstance(x, str):
                     self.names.add(x)  # it may be handed to getattr
-                elif id(x) not in seen and not _is_inert(x):
+                elif id(x) not in seen and not _is_inert(type(x)):
                     seen[id(x)] = x
                     if own_only and not isinstance(x, _GENERATORS) and is_installed(x):
                         continue
@@ -253,11 +253,11 @@ class Walk:
         return found
 
 
-def _is_inert(x: Any) -> bool:
-    """Whether there is nothing in `x` to watch. A user's subclass may have more to it."""
-    if isinstance(x, Node | enum.Enum):
-        return is_pure(type(x).__module__)
-    return isinstance(x, _INERT) and not isinstance(x, np.void)
+def _is_inert(kind: type) -> bool:
+    """Whether there is nothing in an instance to watch. A user's subclass may have more to it."""
+    if issubclass(kind, (Node, enum.Enum)):
+        return is_pure(kind.__module__)
+    return issubclass(kind, _INERT) and not issubclass(kind, np.void)
 
 
 def _is_library_module(x: Any) -> bool:

@@ -7,6 +7,8 @@ batch of 10-class scores run along the batch, where vectors are full.
 from __future__ import annotations
 
 import math
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from autograd.compiler.llvm import native
@@ -94,41 +96,57 @@ class _Code:
                 add("store", x, [found[x]], pointer)
         return code
 
-    def loops(self, vector_axis: int) -> tuple[Loops, list[int]]:
-        """The loops with one axis moved last, and the strides that free results then get."""
-        order = [a for a in range(len(self.axes)) if a != vector_axis]
-        order += [vector_axis] if self.axes else []
-        outer = [a for a in order if not self.inner[a]]
-        dense = [0] * len(self.axes)
-        for i, a in enumerate(outer):
-            dense[a] = math.prod([self.sizes[later] for later in outer[i + 1 :]])
-        strides = [dense if p in self.free else s for p, (_, s) in enumerate(self.pointers)]
-        combine = self.group.reduction.detail[0] if self.group.reduction else ""
-        loops = Loops(
-            tuple(self.sizes[a] for a in order) or (1,),
-            tuple(self.inner[a] for a in order) or (False,),
-            tuple(tuple(s[a] for a in order) or (0,) for s in strides),
+    def loops(self) -> Loops:
+        """The loops with their axes in the order of the array's."""
+        return Loops(
+            tuple(self.sizes) or (1,),
+            tuple(self.inner) or (False,),
+            tuple([tuple(strides) or (0,) for _, strides in self.pointers]),
             tuple(self.term),
-            combine,
+            self.group.reduction.detail[0] if self.group.reduction else "",
             tuple(self.body),
         )
-        return merged(loops), [s for s, inner in zip(dense, self.inner) if not inner]
 
 
-def kernel_step(group: Group) -> Step:
-    code, options = _Code(group), []
-    if 0 in code.sizes:
-        return Step(None, [])
-    outer = [n for n, inner in zip(code.sizes, code.inner) if not inner]
-    for axis in range(max(len(code.axes), 1))[::-1]:
-        loops, dense = code.loops(axis)
-        tiling = tile(loops, native.target())
+def _along(loops: Loops, vector_axis: int, free: tuple[int, ...]) -> tuple[Loops, list[int]]:
+    """The loops with one axis moved last, and the strides that free results then get."""
+    order = [a for a in range(len(loops.sizes)) if a != vector_axis] + [vector_axis]
+    outer = [a for a in order if not loops.inner[a]]
+    dense = [0] * len(order)
+    for i, a in enumerate(outer):
+        dense[a] = math.prod([loops.sizes[later] for later in outer[i + 1 :]])
+    strides = [dense if p in free else s for p, s in enumerate(loops.strides)]
+    moved = replace(
+        loops,
+        sizes=tuple(loops.sizes[a] for a in order),
+        inner=tuple(loops.inner[a] for a in order),
+        strides=tuple(tuple(s[a] for a in order) for s in strides),
+    )
+    return merged(moved), [s for s, inner in zip(dense, loops.inner) if not inner]
+
+
+@lru_cache(native.MOST_KERNELS)
+def _quickest(
+    given: Loops, free: tuple[int, ...], target: native.Target
+) -> tuple[float, LoopKernel, list[int]]:
+    """The cost, kernel and free results' strides of the best choice of vector axis."""
+    outer, options = [n for n, inner in zip(given.sizes, given.inner) if not inner], []
+    for axis in range(len(given.sizes))[::-1]:
+        loops, dense = _along(given, axis, free)
+        tiling = tile(loops, target)
         # Later kernels will want a wide result in its usual order, and a narrow one turned.
         turned, wide = dense[-1:] > [1], bool(outer) and outer[-1] >= 2 * tiling.lanes
         unwanted = turned == wide if wide or not loops.term else False
-        penalty = unwanted * len(code.free) * math.prod(outer) * 2
+        penalty = unwanted * len(free) * math.prod(outer) * 2
         options.append((cycles(loops, tiling) + penalty, LoopKernel(loops, tiling), dense))
-    cost, kernel, dense = min(options, key=lambda option: option[0])
+    return min(options, key=lambda option: option[0])
+
+
+def kernel_step(group: Group) -> Step:
+    code = _Code(group)
+    if 0 in code.sizes:
+        return Step(None, [])
+    cost, kernel, dense = _quickest(code.loops(), tuple(code.free), native.target())
     for x in code.free.values():
         moving = iter(dense)
         x.place = x.place._replace(strides=tuple(0 if n == 1 else next(moving) for n in x.shape))

@@ -64,7 +64,7 @@ class Tiling(NamedTuple):
     packed: tuple[int, ...] = ()
     """Pointers whose vectors are first copied side by side, because every row will read them."""
     claims: bool = False
-    """Whether to prefetch where a tile will write. A large result may be in another core's cache."""
+    """Whether to prefetch where a tile writes. A large result may be in another core's cache."""
 
 
 def merged(loops: Loops) -> Loops:
