@@ -29,7 +29,7 @@ def _count(x: Any, axis: Axis) -> int:
 
 def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
     def combine(x: Any, axis: Axis, keepdims: bool) -> Any:
-        if axis == (1,) and x.ndim == 2 and x.shape[1] < 16 and len(x) > 100:
+        if axis == (1,) and x.ndim == 2 and x.shape[1] < 16 and len(x) > 40:
             # NumPy is many times quicker on a few long rows than on many short ones.
             combined = ufunc.reduce(x.T.copy())
             return combined[:, None] if keepdims else combined

@@ -136,6 +136,8 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
         step.over_batches(data(50, 37, np.float32), shuffles(50), 25)
     with pytest.raises(Collected):
         jit(lambda x: x * x)(1.0)
+    with pytest.raises(Collected):
+        jit(lambda x: x @ x)(np.ones((99, 99), np.float32))
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:
@@ -144,5 +146,6 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
         pytest.skip(f"this build of LLVM has no {triple}")
     machine = found.create_target_machine(other.cpu, other.features, opt=1)
     text = native.module_text(kernels)
+    assert "llvm.prefetch" in text
     assert instruction in machine.emit_assembly(llvm.parse_assembly(text))
     assert f"kernel{len(kernels) - 1}".encode() in machine.emit_object(llvm.parse_assembly(text))
