@@ -32,13 +32,13 @@ def constant(array: np.ndarray) -> Tensor:
 
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
     """Record an op whose result is an array."""
-    operands: Any = ()
+    operands: list[Any] = []
     exposed: Any = ()
     for x in inputs:
         if type(x) is Tensor and x._sealed:
-            operands += (x._data,)
+            operands.append(x._data)
         elif type(x) is float or type(x) is int:
-            operands += (x,)
+            operands.append(x)
         else:
             for x in inputs:
                 if isinstance(x, Operand) and not isinstance(x, Node):  # it has ops of its own
@@ -54,10 +54,10 @@ def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
             result = result.copy(order="K")
             break
     if op is shapes.as_value:
-        node = record_value(op, result.item(), inputs, operands)
+        node = record_value(op, result.item(), inputs, tuple(operands))
     else:
         node = _blank(Tensor)
-        node._fill(op, result, inputs, operands, params)
+        node._fill(op, result, inputs, tuple(operands), params)
     return in_mode(node) if unusual or op.discrete else node
 
 
@@ -147,7 +147,7 @@ def _made_safe(op: Op, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any]:
                 inputs = (*inputs[:i], data, *inputs[i + 1 :])
         all_floats = all_floats and data.dtype.kind == "f"
         operands.append(data)
-    return inputs, tuple(operands if all_floats else _promoted(op, operands)), exposed
+    return inputs, operands if all_floats else _promoted(op, operands), exposed
 
 
 @quietly
