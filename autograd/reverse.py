@@ -81,14 +81,11 @@ class Sweep:
             if not edges:
                 continue
             out, inputs = as_seen(node) if as_nodes else (node._data, node.operands)
-            op = node.op
             for i, x in edges:
                 if liveness:
                     contribution = liveness.pull(pull, node, i, x, g, out, inputs)
-                elif op is indexing.index:
-                    contribution = pull(node, i, g, out, inputs)
                 else:
-                    contribution = op.pull(i, g, out, inputs, node.params)
+                    contribution = pull(node, i, g, out, inputs)
                 totals.add(x, contribution)
                 if watch:
                     whole = type(contribution) is not Part

@@ -82,8 +82,8 @@ class Pace:
         with helpers() if helped else nullcontext(0) as mailboxes:
             left = drive(mailboxes)
         took = (time.perf_counter() - start) / max(1, batches - left)
-        # One bad run is soon forgotten, so believe good news at once and bad news slowly.
         self.streak = self.streak + 1 if helped else 0
+        # Believe good news at once, and bad news slowly and only once the helpers are warm.
         before, trust = self.seconds[helped] or took, 0 if 0 < self.streak < WARM_UP else 0.25
         self.seconds[helped] = min(took, before + trust * (took - before))
         return left

@@ -39,9 +39,9 @@ class _Code:
         grid, reduced = group.shape, ()
         if group.reduction:
             grid, reduced = group.reduction.args[0].shape, group.reduction.detail[1]
-        self.axes = [axis for axis, n in enumerate(grid) if n != 1]
-        self.sizes = [grid[axis] for axis in self.axes]
-        self.inner = [axis in reduced for axis in self.axes]
+        axes = [axis for axis, n in enumerate(grid) if n != 1]
+        self.sizes = [grid[axis] for axis in axes]
+        self.inner = [axis in reduced for axis in axes]
         self.group, self.grid = group, grid
         self.pointers: list[tuple[Any, list[int]]] = []
         self.free: dict[int, Expression] = {}  # pointers to results whose layout is still open
