@@ -77,6 +77,7 @@ _NOT_CALLED = {
     "__init_subclass__",
     "__getstate__",
     "__setstate__",
+    "__annotate_func__",
 }
 
 

@@ -223,5 +223,5 @@ class Function:
         self.start_block(passed)
 
     def definition(self, name: str) -> str:
-        head = f"define i32 @{name}(ptr %args, i64 %start, i64 %stop) nounwind #0 {{\nentry:"
+        head = f"define i32 @{name}(ptr %args, i64 %start, i64 %stop) #0 {{\nentry:"
         return "\n".join([head, *self.lines, "ret i32 0\n}"])

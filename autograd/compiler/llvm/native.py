@@ -58,15 +58,18 @@ _compiled: OrderedDict[tuple[Target, Kernel], Code] = OrderedDict()
 _lock = threading.Lock()
 
 
-def module_text(kernels: Iterable[Kernel]) -> str:
+def module_text(kernels: Iterable[Kernel], triple: str) -> str:
+    """The kernels as one LLVM module, for the system that `triple` names."""
     definitions, declarations = [], set()
     for i, kernel in enumerate(kernels):
         f = Function()
         kernel.write(f)
         definitions.append(f.definition(f"kernel{i}"))
         declarations |= f.declarations
-    # Probing lets a large stack frame grow safely on every system.
-    attributes = 'attributes #0 = { "probe-stack"="inline-asm" }'
+    # A large stack frame must touch each page as it grows. On Windows LLVM does that by itself,
+    # and would take "inline-asm" for the name of a function to call.
+    probing = "" if "windows" in triple else '"probe-stack"="inline-asm"'
+    attributes = f"attributes #0 = {{ nounwind {probing} }}"
     return "\n".join([*definitions, *sorted(declarations), attributes])
 
 
@@ -77,10 +80,11 @@ def compile_kernels(kernels: Iterable[Kernel]) -> dict[Kernel, Code]:
         new = [kernel for kernel in wanted if (host, kernel) not in _compiled]
         if new:
             # The text is already vectorised and unrolled, so LLVM only has to pick instructions.
-            machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+            triple = llvm.get_process_triple()
+            machine = llvm.Target.from_triple(triple).create_target_machine(
                 host.cpu, host.features, opt=1, jit=True
             )
-            module = llvm.parse_assembly(module_text(new), llvm.create_context())
+            module = llvm.parse_assembly(module_text(new, triple), llvm.create_context())
             module.verify()
             engine = llvm.create_mcjit_compiler(module, machine)
             engine.finalize_object()

@@ -1,5 +1,7 @@
 """The generated code is right on other processors, and within its error bounds."""
 
+import re
+
 import llvmlite.binding as llvm
 import numpy as np
 import pytest
@@ -137,7 +139,7 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
     with pytest.raises(Collected):
         jit(lambda x: x * x)(1.0)
     with pytest.raises(Collected):
-        jit(lambda x: x @ x)(np.ones((99, 99), np.float32))
+        jit(lambda x: x @ x.T)(np.ones((99, 399), np.float32))  # it needs a large stack frame
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:
@@ -145,7 +147,12 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
     except RuntimeError:
         pytest.skip(f"this build of LLVM has no {triple}")
     machine = found.create_target_machine(other.cpu, other.features, opt=1)
-    text = native.module_text(kernels)
+    text = native.module_text(kernels, triple)
+    assembly = machine.emit_assembly(llvm.parse_assembly(text))
     assert "llvm.prefetch" in text
-    assert instruction in machine.emit_assembly(llvm.parse_assembly(text))
+    assert instruction in assembly
+    # A call to a name that nothing defines would jump to address 0.
+    called = set(re.findall(r'\s(?:callq\s+|bl\s+|movabsq\s+\$)"?_*([a-z][\w-]*)', assembly))
+    declared = set(re.findall(r"^declare \S+ @(\w+)\(", text, re.MULTILINE))
+    assert called - declared - {"memcpy"} == ({"chkstk"} if "windows" in triple else set())
     assert f"kernel{len(kernels) - 1}".encode() in machine.emit_object(llvm.parse_assembly(text))
