@@ -11,8 +11,9 @@ import numpy as np
 
 from autograd import Node
 from autograd.graph import forward_order
+from autograd.interop import files
 from autograd.modes import collector_paused
-from autograd.reverse import Edge, Sweep
+from autograd.reverse import Sweep, backward_edges
 from autograd.totals import zeros_like
 from viz import folding, saving
 from viz.calculus.derivatives import (
@@ -120,9 +121,10 @@ class _Numbers:
         sweep = Sweep([root])
         small = len(sweep.edges) <= MOST_NODES
         self.order = order = forward_order(root) if small else [x for x, _ in reversed(sweep.edges)]
-        edges: list[Edge] = []
-        seeds = [] if seed is None else [(root, seed)]
-        self.gradients = sweep.run(seeds, watch=edges.append if small else None)
+        if small and seed is not None:
+            edges, self.gradients = backward_edges(root, seed)
+        else:
+            edges, self.gradients = [], sweep.run([] if seed is None else [(root, seed)])
         self.contributions = {(edge.node, edge.i): edge.contribution for edge in edges}
         self.flags = first_nan(root, {node: node.data for node in order}, self.gradients)
 
@@ -208,9 +210,9 @@ class Drawing:
         path = saving.checked_path(path, FORMATS)
         suffix = path.suffix.lower()
         if suffix == ".dot":
-            saving.write({path: self.source.encode()})
+            files.write({path: self.source.encode()})
         else:
-            saving.write({path: raster.rendered([self._scene], suffix, self._theme)[0]})
+            files.write({path: raster.rendered([self._scene], suffix, self._theme)[0]})
         return path
 
     def _repr_html_(self) -> str:

@@ -1,11 +1,12 @@
-"""Saving pictures. It borrows from `nn`, which loads only when something is saved."""
+"""Where a picture may be saved."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from autograd.interop import files
 from viz.wording.notation import listed
 
 Where = str | os.PathLike[str]
@@ -13,8 +14,6 @@ Where = str | os.PathLike[str]
 
 def checked_path(where: Where, suffixes: Sequence[str]) -> Path:
     """A path that names a known format in a folder that exists, checked before any slow work."""
-    from nn.storage import files
-
     path = Path(where).expanduser()
     if path.suffix.lower() not in suffixes:
         raise ValueError(
@@ -23,9 +22,3 @@ def checked_path(where: Where, suffixes: Sequence[str]) -> Path:
         )
     files.check_folder(path)
     return path
-
-
-def write(contents: Mapping[Path, bytes]) -> None:
-    from nn.storage import files
-
-    files.write(contents)

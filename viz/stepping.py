@@ -9,6 +9,7 @@ from typing import Any
 
 from autograd import Node
 from autograd.graph import forward_order
+from autograd.interop import files
 from autograd.totals import zeros_like
 from viz import saving
 from viz.calculus import passes
@@ -154,7 +155,7 @@ class Steps(Sequence[Step]):
         suffix = path.suffix.lower()
         check_look("LR", theme)
         if suffix == ".html":
-            files = {path: page.document(self._html, self._film.description).encode()}
+            contents = {path: page.document(self._html, self._film.description).encode()}
         elif len(self) > MOST_FRAMES:
             raise ValueError(
                 f"{len(self)} steps are too many for pictures, where the limit is {MOST_FRAMES}. "
@@ -163,10 +164,10 @@ class Steps(Sequence[Step]):
         elif suffix == ".gif":
             if not 0.02 <= seconds <= 60:
                 raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
-            files = {path: raster.animation(self._film.scenes(), theme, seconds)}
+            contents = {path: raster.animation(self._film.scenes(), theme, seconds)}
         else:
             digits = max(2, len(str(len(self))))
             frames = enumerate(raster.rendered(self._film.scenes(), suffix, theme), 1)
-            files = {path.with_stem(f"{path.stem}-{n:0{digits}}"): frame for n, frame in frames}
-        saving.write(files)
-        return list(files)
+            contents = {path.with_stem(f"{path.stem}-{n:0{digits}}"): frame for n, frame in frames}
+        files.write(contents)
+        return list(contents)

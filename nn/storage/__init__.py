@@ -1,4 +1,1 @@
-"""Saved models: `saving.py` stores the numbers, and `descriptions.py` the architecture.
-
-`files.py` writes them, and `viz`'s pictures too.
-"""
+"""Saved models: `saving.py` stores the numbers, and `descriptions.py` the architecture."""

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Noise, Tensor
+from autograd.interop import files
 from nn.modules.module import Member, Module, members
 from nn.modules.scaling import Scaler
 from nn.optimizers.optimizer import Optimizer
-from nn.storage import descriptions, files
+from nn.storage import descriptions
 from nn.training.shuffling import Shuffling
 
 FORMAT, VERSION = "glassgrad", 1

@@ -237,6 +237,27 @@ def test_folding_keeps_the_first_nan(texts):
     assert "first NaN" in texts(viz.draw(x).svg)
 
 
+@pytest.mark.parametrize("depth", ["ops", "scalars"])
+@pytest.mark.parametrize(
+    "pick",
+    [
+        lambda v: v[0] * v[1],
+        lambda v: v[1:] * v[:-1],
+        lambda v: v[[0, 0, 2]] * v[v.data > 0],
+        lambda v: np.multiply(*np.split(v, [1])),
+        lambda v: nn.Recurrent(1, 2, seed=0)(v.reshape(3, 1)),
+    ],
+)
+def test_entries_and_slices_are_drawn_with_their_gradients(pick, depth, texts):
+    v = Tensor([1.0, 2.0, 3.0], "v")
+    root = pick(v).sum()
+    shown = texts(viz.draw(root, depth=depth).svg)
+    assert viz.steps(root, depth=depth)._repr_html_()
+    root.backward()
+    digits = 2 if depth == "ops" else 4
+    assert {f"{g:.{digits}g}".replace("-", "−") for g in v.grad if g} <= set(shown)
+
+
 def test_a_result_with_many_numbers_needs_a_seed(dense):
     assert "seed=" in viz.draw(dense.h).notes[0]
     assert not viz.draw(dense.h, seed=np.ones((4, 3))).notes
@@ -291,7 +312,7 @@ def test_a_failed_save_harms_nothing(five, tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"cannot write .*folder\.svg"):
         drawing.save(tmp_path / "folder.svg")
     (tmp_path / "folder.svg" / "pygraphviz.py").write_text("raise ImportError('libX11 is missing')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "folder.svg"))
+    monkeypatch.syspath_prepend(tmp_path / "folder.svg")
     with pytest.raises(RuntimeError, match=r"libX11 is missing.*apt-get install"):
         drawing.save(old)
     assert notes.read_text() == old.read_text() == "mine" and len([*tmp_path.iterdir()]) == 3

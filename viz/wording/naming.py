@@ -89,7 +89,8 @@ class Names:
         return None
 
     def _read_models(self, variables: Mapping[str, Any], model: Any) -> dict[Node, str]:
-        module = getattr(sys.modules.get("nn"), "Module", ())  # no nn, no modules
+        # Until our nn is imported there are no modules, and "nn" alone may be a student's own file.
+        module = getattr(sys.modules.get("nn.modules.module"), "Module", ())
         if model is not None and not isinstance(model, module):
             raise TypeError(f"model must be an nn.Module, not a {type(model).__name__}")
         models = {name: x for name, x in variables.items() if isinstance(x, module)}

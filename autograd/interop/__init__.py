@@ -1,0 +1,1 @@
+"""Where the engine meets the world outside it."""
