@@ -152,7 +152,7 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
     assert "llvm.prefetch" in text
     assert instruction in assembly
     # A call to a name that nothing defines would jump to address 0.
-    called = set(re.findall(r'\s(?:callq\s+|bl\s+|movabsq\s+\$)"?_*([a-z][\w-]*)', assembly))
+    called = set(re.findall(r'\s(?:callq\s+|bl\s+|movabsq\s+\$)"?_*([a-z][\w-]*)["\s,]', assembly))
     declared = set(re.findall(r"^declare \S+ @(\w+)\(", text, re.MULTILINE))
     assert called - declared - {"memcpy"} == ({"chkstk"} if "windows" in triple else set())
     assert f"kernel{len(kernels) - 1}".encode() in machine.emit_object(llvm.parse_assembly(text))
