@@ -10,19 +10,17 @@ from typing import Any
 from autograd import Node
 from autograd.graph import forward_order
 from autograd.interop import files
-from autograd.totals import zeros_like
 from viz import saving
-from viz.calculus import passes
-from viz.calculus.derivatives import checked_node, first_nan, seed_for, values_seen
+from viz.calculus.derivatives import checked_node, seed_for
 from viz.calculus.passes import Step
 from viz.calculus.scalars import unrolled
 from viz.canvas import raster
 from viz.canvas.board import check_choice, check_look
 from viz.diagram import Diagram
-from viz.player import page
+from viz.player import frames, page
 from viz.player.film import Film
+from viz.player.graph_film import GraphFilm
 from viz.wording.naming import Names, callers_variables
-from viz.wording.narration import Narrator
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 MOST_NODES, MOST_EDGES = 600, 1500
@@ -71,21 +69,11 @@ def steps(
         unrolled(names)
         root = names.root
         _check_size(root)
-    order = forward_order(root)
-    diagram = Diagram(order, names)
-    values = values_seen(order)
-    if wrt is None:
-        middle, finals = passes.reverse_mode(root, seed_for(root, seed))
-    else:
+    diagram = Diagram(forward_order(root), names)
+    if wrt is not None:
         _check_start(checked_node(wrt, "wrt"), diagram, seed)
-        middle, finals = passes.forward_mode(order, wrt, seed_for(wrt, seed))
-    flags = first_nan(root, values, finals)
-    finals = {node: finals[node] if node in finals else zeros_like(node) for node in order}
-    narrator = Narrator(diagram, wrt, values, finals)
-    records = [*passes.forward_pass(order, values), *middle, Step("done", root, total=finals[root])]
-    return Steps(
-        Film([narrator.tell(x) for x in records], diagram, narrator, flags, direction), predict
-    )
+    film = GraphFilm(diagram, wrt, seed_for(root if wrt is None else wrt, seed), direction)
+    return Steps(film, film.numbers.finals, predict)
 
 
 def _check_size(root: Node) -> None:
@@ -121,9 +109,9 @@ def _check_start(wrt: Node, diagram: Diagram, seed: Any) -> None:
 class Steps(Sequence[Step]):
     """A sequence of `Step` records. In a notebook it is a player, and `str()` tells it as text."""
 
-    def __init__(self, film: Film, predict: bool) -> None:
+    def __init__(self, film: Film, totals: dict[Node, Any], predict: bool) -> None:
         self._film, self._predict = film, predict
-        self.totals = film.narrator.finals
+        self.totals = totals
         """Each node's gradient, or its tangent in forward mode, as the last step shows it."""
 
     def __len__(self) -> int:
@@ -145,17 +133,20 @@ class Steps(Sequence[Step]):
     def _repr_html_(self) -> str:
         return self._html
 
-    def save(self, path: saving.Where, *, theme: str = "light", seconds: float = 2.0) -> list[Path]:
+    def save(
+        self, path: saving.Where, *, theme: str | None = None, seconds: float = 2.0
+    ) -> list[Path]:
         """Write an offline .html player, an animated .gif, or a .png, .svg or .pdf for each step.
 
-        `step.png` makes `step-01.png`, `step-02.png` and so on. `theme` is for pictures, since the
-        player follows its page, and `seconds` is how long a GIF shows each step.
+        `step.png` makes `step-01.png`, `step-02.png` and so on. Without a `theme`, pictures are
+        light and the player follows the browser. `seconds` is how long a GIF shows each step.
         """
         path = saving.checked_path(path, FORMATS)
         suffix = path.suffix.lower()
+        scheme, theme = theme or "light dark", "light" if theme is None else theme
         check_look("LR", theme)
         if suffix == ".html":
-            contents = {path: page.document(self._html, self._film.description).encode()}
+            contents = {path: page.document(self._html, self._film.description, scheme).encode()}
         elif len(self) > MOST_FRAMES:
             raise ValueError(
                 f"{len(self)} steps are too many for pictures, where the limit is {MOST_FRAMES}. "
@@ -164,10 +155,10 @@ class Steps(Sequence[Step]):
         elif suffix == ".gif":
             if not 0.02 <= seconds <= 60:
                 raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
-            contents = {path: raster.animation(self._film.scenes(), theme, seconds)}
+            contents = {path: raster.animation(frames.captioned(self._film), theme, seconds)}
         else:
             digits = max(2, len(str(len(self))))
-            frames = enumerate(raster.rendered(self._film.scenes(), suffix, theme), 1)
-            contents = {path.with_stem(f"{path.stem}-{n:0{digits}}"): frame for n, frame in frames}
+            pictures = enumerate(raster.rendered(frames.captioned(self._film), suffix, theme), 1)
+            contents = {path.with_stem(f"{path.stem}-{n:0{digits}}"): x for n, x in pictures}
         files.write(contents)
         return list(contents)

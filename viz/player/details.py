@@ -6,19 +6,20 @@ from typing import Any
 
 from autograd import Node
 from viz.calculus.derivatives import effective, is_scalar_edge
+from viz.calculus.passes import Step
 from viz.calculus.paths import how_many, path_sum, routes
 from viz.canvas.board import Part
 from viz.diagram import Box
-from viz.player.film import Film
 from viz.wording import symbols
+from viz.wording.narration import Narrator
 from viz.wording.notation import dimensions, in_full, shortened
 
 LISTED_PATHS = 4
 
 
-def on_hover(film: Film, part: Part, shown: Any) -> str:
+def on_hover(narrator: Narrator, part: Part, shown: Any) -> str:
     """A part's full name and more digits, but nothing that the picture does not show yet."""
-    names, narrator, node = film.diagram.names, film.narrator, part.node
+    names, node = narrator.names, part.node
     if isinstance(part, Box):
         if node is None:
             return f"the constant {part.title}"
@@ -32,7 +33,7 @@ def on_hover(film: Film, part: Part, shown: Any) -> str:
         return f"a constant needs no {narrator.quantity}"
     lines = [f"{part.source.name} is input {part.i + 1} of {part.target.title}"]
     if shown.labelled:
-        slope = film.diagram.slope(node, part.source.node)
+        slope = narrator.slope(node, part.source.node)
         lines.append(f"{slope if part.prefix else 'rule'}: {part.label}")
     return "\n".join([*lines, _line("contribution", shown.contribution, "none yet")])
 
@@ -42,11 +43,11 @@ def _line(name: str, x: Any, missing: str) -> str:
     return f"{name}:\n{text}" if "\n" in text else f"{name}: {text}"
 
 
-def on_click(film: Film) -> dict[Node, tuple[str, str, str]]:
+def on_click(narrator: Narrator, steps: list[Step]) -> dict[Node, tuple[str, str, str]]:
     """For each node: a title, its derivative as a sum over paths, and a sentence."""
-    narrator, names = film.narrator, film.diagram.names
-    start = film.diagram.root if narrator.wrt is None else narrator.wrt
-    flows: list[Any] = [step for step in film.steps if step.uses]
+    names = narrator.names
+    start = narrator.root if narrator.wrt is None else narrator.wrt
+    flows: list[Any] = [step for step in steps if step.uses]
     scalar = all(is_scalar_edge(*step.edge) for step in flows)
     edges = [(x.source, x.node, effective(x.local, x.contribution) if scalar else 1) for x in flows]
     found = routes(start, edges, LISTED_PATHS)

@@ -12,9 +12,9 @@ from typing import Any
 
 from viz.canvas import legend, svg
 from viz.canvas.marks import PALETTES, Mark
-from viz.diagram import Box
-from viz.player import details
+from viz.player import details, frames
 from viz.player.film import Film
+from viz.player.graph_film import GraphFilm
 
 THEMED = {name: f"var(--{name})" for name in PALETTES["light"]}
 
@@ -24,7 +24,8 @@ def player(film: Film, predict: bool) -> str:
     # Packed, the data is a tenth of the size, and no label in it can be taken for markup.
     text = json.dumps(_data(film, predict), ensure_ascii=False, separators=(",", ":"))
     packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
-    still = svg.image_tag(svg.document(film.last_scene(), PALETTES["light"]), film.description)
+    scene = frames.still(film, 0 if predict else len(film.steps) - 1)
+    still = svg.image_tag(svg.document(scene, PALETTES["light"]), film.description)
     script = _file("camera.js") + _file("player.js")  # in a block, so that it can run many times
     return (
         f'<div class="glassgrad-player" tabindex="0" role="group" '
@@ -33,9 +34,10 @@ def player(film: Film, predict: bool) -> str:
     )
 
 
-def document(body: str, title: str) -> str:
+def document(body: str, title: str, scheme: str) -> str:
+    """A whole page. `scheme` is "light", "dark", or "light dark" to follow the browser."""
     before, _, after = _file("page.html").partition("{player}")
-    return before.replace("{title}", escape(title)) + body + after
+    return before.replace("{scheme}", scheme).replace("{title}", escape(title)) + body + after
 
 
 def _file(name: str) -> str:
@@ -47,34 +49,35 @@ def _themed(marks: Iterable[Mark]) -> str:
 
 
 def _data(film: Film, predict: bool) -> dict[str, Any]:
-    board, clicks = film.board, details.on_click(film)
-    parts: dict[str, dict[str, Any]] = {}
-    for part in board.parts:
-        parts[part.key] = {"glow": _themed(board.glow(part)), "looks": []}
-        if isinstance(part, Box) and part.node is not None:
-            parts[part.key] |= {"name": part.name, "paths": clicks[part.node]}
-    for n, change in enumerate(film.changes):
-        for part, shown in change.items():
-            look = n, _themed(board.paint(part, shown)), details.on_hover(film, part, shown)
-            parts[part.key]["looks"].append(look)
-    # Each flow is a wire and the boxes that it goes from and to, in the order of the pass.
-    box_of, wire_of = film.diagram.box_of, film.diagram.wire_of
-    flows = [
-        (wire_of[step.edge].key, box_of[step.source].key, box_of[step.node].key)
-        for step in film.steps
-        if step.uses and step.edge and step.source is not None
-    ]
+    parts: dict[str, dict[str, Any]] = {
+        part.key: {"glow": _themed(film.glow(part)), "looks": [], "name": getattr(part, "name", "")}
+        for part in film.parts
+    }
+    for n in range(len(film.steps)):
+        for part in film.changed(n):
+            parts[part.key]["looks"].append((n, _themed(film.paint(part, n)), film.detail(part, n)))
+    flows = []
+    if isinstance(film, GraphFilm):
+        box_of, wire_of = film.diagram.box_of, film.diagram.wire_of
+        for node, paths in details.on_click(film.narrator, film.steps).items():
+            parts[box_of[node].key]["paths"] = paths
+        # Each flow is a wire and the boxes that it goes from and to, in the order of the pass.
+        flows = [
+            (wire_of[step.edge].key, box_of[step.source].key, box_of[step.node].key)
+            for step in film.steps
+            if step.uses and step.edge and step.source is not None
+        ]
     steps = [
-        {"focus": [part.key for part in film.focus(step)], "terms": step.terms}
+        {"focus": [part.key for part in film.focus(n)], "terms": step.terms}
         | {name: getattr(step, name) for name in ("phase", "title", "sentence", "question")}
-        for step in film.steps
+        for n, step in enumerate(film.steps)
     ]
     key = [*film.key, ("partial", "not final yet")]
     return {
         "template": _file("player.html"),
         "style": _file("player.css"),
         "palettes": PALETTES,
-        "size": (board.layout.width, board.layout.height),
+        "size": film.size,
         "key": [(_themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
         "parts": parts,
         "flows": flows,
