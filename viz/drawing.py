@@ -15,7 +15,6 @@ from autograd.interop import files
 from autograd.modes import collector_paused
 from autograd.reverse import Sweep, backward_edges
 from autograd.totals import zeros_like
-from viz import folding, saving
 from viz.calculus.derivatives import (
     RELU_OFF,
     checked_node,
@@ -26,12 +25,15 @@ from viz.calculus.derivatives import (
     values_seen,
 )
 from viz.calculus.scalars import unrolled
-from viz.canvas import dot, raster, svg
-from viz.canvas.board import Board, Part, check_choice, check_look, key_to
-from viz.canvas.cards import Reading
+from viz.canvas import raster, svg
 from viz.canvas.marks import PALETTES, Scene
-from viz.canvas.wires import Flow
-from viz.diagram import Diagram
+from viz.graphs import dot, folding
+from viz.graphs.board import Board, Part, key_to
+from viz.graphs.cards import Reading
+from viz.graphs.diagram import Diagram
+from viz.graphs.wires import Flow
+from viz.options import check_choice, check_look
+from viz.saving import Where, checked_path
 from viz.wording.naming import Names, callers_variables
 from viz.wording.notation import counted, dimensions
 
@@ -205,9 +207,9 @@ class Drawing:
         """The picture as SVG text."""
         return svg.document(self._scene, PALETTES[self._theme])
 
-    def save(self, path: saving.Where) -> Path:
+    def save(self, path: Where) -> Path:
         """Write an .svg, .png, .pdf or .dot file. If that fails, any old file is left as it was."""
-        path = saving.checked_path(path, FORMATS)
+        path = checked_path(path, FORMATS)
         suffix = path.suffix.lower()
         if suffix == ".dot":
             files.write({path: self.source.encode()})

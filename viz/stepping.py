@@ -10,16 +10,16 @@ from typing import Any
 from autograd import Node
 from autograd.graph import forward_order
 from autograd.interop import files
-from viz import saving
 from viz.calculus.derivatives import checked_node, seed_for
 from viz.calculus.passes import Step
 from viz.calculus.scalars import unrolled
 from viz.canvas import raster
-from viz.canvas.board import check_choice, check_look
-from viz.diagram import Diagram
+from viz.graphs.diagram import Diagram
+from viz.options import check_choice, check_look
 from viz.player import frames, page
 from viz.player.film import Film
 from viz.player.graph_film import GraphFilm
+from viz.saving import Where, checked_path
 from viz.wording.naming import Names, callers_variables
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
@@ -133,15 +133,13 @@ class Steps(Sequence[Step]):
     def _repr_html_(self) -> str:
         return self._html
 
-    def save(
-        self, path: saving.Where, *, theme: str | None = None, seconds: float = 2.0
-    ) -> list[Path]:
+    def save(self, path: Where, *, theme: str | None = None, seconds: float = 2.0) -> list[Path]:
         """Write an offline .html player, an animated .gif, or a .png, .svg or .pdf for each step.
 
         `step.png` makes `step-01.png`, `step-02.png` and so on. Without a `theme`, pictures are
         light and the player follows the browser. `seconds` is how long a GIF shows each step.
         """
-        path = saving.checked_path(path, FORMATS)
+        path = checked_path(path, FORMATS)
         suffix = path.suffix.lower()
         scheme, theme = theme or "light dark", "light" if theme is None else theme
         check_look("LR", theme)

@@ -1,6 +1,5 @@
-"""From a diagram to an image.
+"""What every picture is made of, whatever it shows.
 
-`layout`, `routing` and `detours` place the boxes and wires. `cards`, `wires`, `legend` and
-`captions` paint them as `marks`, which `svg` writes as text and `raster` turns into PNG or PDF.
-`dot` writes the same diagram for Graphviz's own tools.
+A picture is a list of `marks`, with a `legend` and perhaps `captions`. `svg` writes it as text, and
+`raster` turns it into PNG or PDF.
 """

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from viz.calculus.passes import Step, Term
-from viz.canvas.layout import MARGIN
-from viz.canvas.marks import Mark, Rect, Text, text_width, wrapped
+from viz.canvas.marks import MARGIN, Mark, Rect, Text, text_width, wrapped
 
 HEIGHT = 150
 JOINT = 34

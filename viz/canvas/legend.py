@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from viz.canvas.layout import MARGIN
-from viz.canvas.marks import Curve, Mark, Polygon, Rect, Text, straight, text_width, wrapped
+from viz.canvas.marks import MARGIN, Curve, Mark, Polygon, Rect, Text, straight, text_width, wrapped
 
 SIZE, LINE, ICON = 11, 19, 22
 

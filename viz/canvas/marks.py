@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 Point = tuple[float, float]
 
+MARGIN = 24
+NARROWEST = 340
+
 # Blue and orange stay distinct under every common kind of colour blindness.
 PALETTES = {
     "light": {

@@ -8,10 +8,10 @@ from autograd import Node
 from viz.calculus.derivatives import effective, is_scalar_edge
 from viz.calculus.passes import Step
 from viz.calculus.paths import how_many, path_sum, routes
-from viz.canvas.board import Part
-from viz.diagram import Box
+from viz.graphs.board import Part
+from viz.graphs.diagram import Box
+from viz.graphs.narration import Narrator
 from viz.wording import symbols
-from viz.wording.narration import Narrator
 from viz.wording.notation import dimensions, in_full, shortened
 
 LISTED_PATHS = 4

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from viz.canvas import captions, legend
-from viz.canvas.board import NARROWEST
-from viz.canvas.marks import Scene
+from viz.canvas.marks import NARROWEST, Scene
 from viz.player.film import Film, Part
 
 

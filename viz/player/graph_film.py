@@ -16,14 +16,14 @@ from autograd.totals import zeros_like
 from viz.calculus import passes
 from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, values_seen
 from viz.calculus.passes import Step
-from viz.canvas.board import Board, Part, key_to
-from viz.canvas.cards import Reading
 from viz.canvas.marks import Mark, Point
-from viz.canvas.wires import Flow
-from viz.diagram import Box, Diagram
+from viz.graphs.board import Board, Part, key_to
+from viz.graphs.cards import Reading
+from viz.graphs.diagram import Box, Diagram
+from viz.graphs.narration import Narrator
+from viz.graphs.wires import Flow
 from viz.player import details
 from viz.player.film import Entry
-from viz.wording.narration import Narrator
 
 _NUMERIC = ("value", "upstream", "local", "contribution", "before", "total")
 

@@ -10,7 +10,7 @@ from autograd import Node
 from autograd.ops import elementwise
 from viz.calculus.derivatives import is_off, is_scalar_edge
 from viz.calculus.passes import Step, Term
-from viz.diagram import Diagram, summed_axes
+from viz.graphs.diagram import Diagram, summed_axes
 from viz.wording import symbols
 from viz.wording.notation import brief, counted, factor, listed, shortened
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from html import escape
 
-from viz.canvas.board import State
-from viz.canvas.cards import Reading, colour_of
 from viz.canvas.marks import PALETTES
-from viz.canvas.wires import Flow
-from viz.diagram import Box, Diagram
+from viz.graphs.board import State
+from viz.graphs.cards import Reading, colour_of
+from viz.graphs.diagram import Box, Diagram
+from viz.graphs.wires import Flow
 from viz.wording.notation import brief
 
 

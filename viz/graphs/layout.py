@@ -12,12 +12,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from viz.canvas import child, detours, routing
-from viz.canvas.marks import Point, Rect
-from viz.canvas.routing import Link, Spot
-from viz.diagram import Diagram, Wire
+from viz.canvas import child
+from viz.canvas.marks import MARGIN, Point, Rect
+from viz.graphs import detours, routing
+from viz.graphs.diagram import Diagram, Wire
+from viz.graphs.routing import Link, Spot
 
-MARGIN = 24
 LANE = 9
 
 

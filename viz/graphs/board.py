@@ -5,28 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from viz.canvas import cards, legend, wires
-from viz.canvas.layout import lay_out
-from viz.canvas.marks import PALETTES, Curve, Mark, Scene
-from viz.diagram import Box, Diagram, Wire
+from viz.canvas import legend
+from viz.canvas.marks import NARROWEST, Curve, Mark, Scene
+from viz.graphs import cards, wires
+from viz.graphs.diagram import Box, Diagram, Wire
+from viz.graphs.layout import lay_out
 from viz.wording.notation import largest
-
-NARROWEST = 340
-DIRECTIONS = ("LR", "BT")
 
 Part = Box | Wire
 State = Mapping[Part, Any]
 """A `Reading` for each box and a `Flow` for each wire."""
-
-
-def check_choice(name: str, choice: Any, choices: Iterable[Any]) -> None:
-    if choice not in tuple(choices):
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {choice!r}")
-
-
-def check_look(direction: str, theme: str) -> None:
-    check_choice("direction", direction, DIRECTIONS)
-    check_choice("theme", theme, PALETTES)
 
 
 class Board:

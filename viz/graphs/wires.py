@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from viz.canvas.cards import colour_of, strength
 from viz.canvas.marks import Curve, Mark, Point, Polygon, Rect, Text, text_width
-from viz.canvas.routing import ARROW
-from viz.diagram import Wire
+from viz.graphs.cards import colour_of, strength
+from viz.graphs.diagram import Wire
+from viz.graphs.routing import ARROW
 
 HEIGHT = 20
 

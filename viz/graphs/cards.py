@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz.calculus.derivatives import RELU_OFF
-from viz.canvas.heatmaps import heat_map
 from viz.canvas.marks import Mark, Point, Rect, Text, sign_colour, text_width
-from viz.diagram import Box
+from viz.graphs.diagram import Box
+from viz.graphs.heatmaps import heat_map
 from viz.wording.notation import dimensions, largest, number
 
 PAD = 10

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from graphlib import CycleError, TopologicalSorter
 
-from viz.diagram import Box, Diagram, Wire
+from viz.graphs.diagram import Box, Diagram, Wire
 
 MOST_CROSSINGS = 800
 LONGEST_INSIDE = 6

@@ -11,7 +11,7 @@ from autograd import Node
 from autograd.op import shape_of
 from autograd.ops import elementwise
 from viz.calculus.derivatives import is_scalar_edge, local_derivative
-from viz.folding import Block
+from viz.graphs.folding import Block
 from viz.wording import symbols
 from viz.wording.naming import Names
 from viz.wording.notation import dimensions, number, shortened
