@@ -13,6 +13,7 @@ from autograd import Node, Noise, Tensor, no_grad
 from autograd.recording import constant
 from autograd.tensor import holds_nodes
 from nn.data.tables import as_node, numbers
+from nn.modules import calls
 
 
 class Module:
@@ -45,7 +46,9 @@ class Module:
         if inputs and not isinstance(inputs[0], Node) and _is_plain_data(inputs[0]):
             x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
             inputs = (Tensor(x) if x.ndim else as_node(x), *inputs[1:])
-        return self.forward(*inputs, **options)
+        output = self.forward(*inputs, **options)
+        calls.record(self, inputs, output)
+        return output
 
     def predict(self, X: Any) -> np.ndarray:
         """The output as a NumPy array, computed in `eval` mode with nothing recorded."""

@@ -1,0 +1,73 @@
+"""Which call of a module made a node, so that a picture can show the call as one block.
+
+The record holds nothing alive, and an entry goes when its node does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeVar
+from weakref import ref
+
+from autograd import Node
+from autograd.modes import mode
+
+T = TypeVar("T")
+
+
+class Weak(ref[T]):
+    """A weak reference. `jit` refuses code that names `ref` itself, which it cannot look into."""
+
+    __slots__ = ()
+
+
+class Call(Weak[Node]):
+    """A weak reference to a node that a module returned, with what that call was given."""
+
+    __slots__ = ("inputs", "key", "kind", "module", "table")
+    kind: type
+    module: Weak[object]
+    inputs: list[Weak[Node]]
+    """The same list for all the nodes that one call returned."""
+    table: dict[int, list[Call]]
+    key: int
+
+
+@cache
+def _table() -> dict[int, list[Call]]:
+    """By each node's id, since == compares numbers. As a global, `jit` would watch it change."""
+    return {}
+
+
+def record(module: object, inputs: Sequence[object], output: object) -> None:
+    if not mode.recording or mode.tracer:
+        return
+    given, table = _nodes_in(inputs), _table()
+    weak = [Weak(x) for x in given]
+    for node in [output] if isinstance(output, Node) else _nodes_in([output]):
+        key = id(node)
+        if node.op is not None and key not in map(id, given):  # made, and not just handed on
+            call = Call(node, _forget)
+            call.kind, call.module, call.inputs = type(module), Weak(module), weak
+            call.table, call.key = table, key
+            table.setdefault(key, []).append(call)
+
+
+def returning(node: Node) -> list[Call]:
+    """The calls that returned this node, the innermost first."""
+    return _table().get(id(node), [])
+
+
+def _forget(call: Call) -> None:
+    call.table.pop(call.key, None)
+
+
+def _nodes_in(items: Sequence[object]) -> list[Node]:
+    nodes = []
+    for x in items:
+        if isinstance(x, Node):
+            nodes.append(x)
+        elif isinstance(x, list | tuple):
+            nodes += _nodes_in(x)
+    return nodes
