@@ -15,8 +15,11 @@ from typing import Any, NoReturn
 from autograd import Value, find_nan, gradients
 from autograd.forward import tangents
 from viz import drawing, saving, stepping
-from viz.formula.building import FUNCTIONS, Program, build
-from viz.formula.parsing import DEEPEST
+from viz.formula.building import Program, build
+from viz.formula.errors import Source
+from viz.formula.expressions import DEEPEST
+from viz.formula.functions import FUNCTIONS
+from viz.formula.spellings import Spellings
 from viz.formula.tokens import LONGEST, tokens
 from viz.wording.notation import listed, printable, table
 
@@ -24,6 +27,7 @@ EXAMPLES = f"""\
 examples:
   glassgrad "c = a + b; d = b + 1; e = c * d" a=3 b=2 -o graph.svg
   glassgrad "y = tanh(w*x + b)" w=0.5 x=2 b=-0.3 --steps
+  glassgrad "f(x) = 1/(1 + e^-x); L = ½(y - f(wx))²" w=0.5 x=2 y=1
   glassgrad "y = x^2 * ln(x)" x=2 --forward x -o steps.html
 
 {textwrap.fill("functions: " + " ".join(sorted(FUNCTIONS)), 78, subsequent_indent="  ")}
@@ -64,7 +68,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
     add("--steps", action="store_true", help="print each step; a picture becomes one for each step")
     add("--forward", metavar="NAME", help="use forward mode, from this input")
     add("--direction", choices=["LR", "BT"], default="LR", help="left to right, or bottom to top")
-    add("--theme", choices=["light", "dark"], default="light", help="the colours of a picture")
+    add("--theme", choices=["light", "dark"], help="by default, light; a page follows the browser")
     add("--version", action=_Version, nargs=0, help="show the version and exit")
     # "-x^2" and "-1e3" are not options. A leading space tells argparse so.
     formula_like = re.compile(r"-(?!-|h$|o($|=|\S+\.[A-Za-z]+$)).")
@@ -107,7 +111,8 @@ def _run(options: argparse.Namespace) -> str:
         report[:0] = [str(played)] * options.steps
         written = played.save(path, theme=options.theme) if path else []
     elif path:
-        picture = drawing.draw(program.root, direction=options.direction, theme=options.theme)
+        theme = options.theme or "light"
+        picture = drawing.draw(program.root, direction=options.direction, theme=theme)
         written = [picture.save(path)]
         report += picture.notes
     if culprit := find_nan(program.root):
@@ -118,8 +123,9 @@ def _run(options: argparse.Namespace) -> str:
 
 
 def _named(text: str, program: Program) -> Value:
-    name = "".join(token.text for token in tokens(text, "--forward"))
-    if name not in program.nodes:
+    word = "".join(token.text for token in tokens(Source(text, "--forward")))
+    name = Spellings(program.nodes).find(word)
+    if name is None:
         raise ValueError(
             f"--forward {text}: the formula has no such name. It has {listed([*program.nodes], 8)}"
         )

@@ -8,7 +8,9 @@ from importlib.metadata import version
 
 import pytest
 
+import viz
 from viz.command import main
+from viz.formula.building import build
 
 FIVE = "c = a + b; d = b + 1; e = c * d"
 RESULTS = """\
@@ -45,6 +47,25 @@ def test_a_real_process_with_no_dot_and_no_utf8(tmp_path, texts):
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, f"{RESULTS}\nWrote {path}\n", "")
     assert "e = c × d" in texts(path.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "shown"),
+    [
+        (["--help"], 0, "σ"),
+        (["y = 重み²", "重み=2", "--steps"], 0, "∂y/∂重み"),
+        (["y = θ +", "θ=1"], 1, "θ +▸"),
+        (["y = \udcff"], 1, "means nothing"),  # a byte that is not text
+        (["y = 1", "--theme", "暗"], 2, "暗"),
+    ],
+)
+def test_all_output_fits_through_a_cp1252_pipe(monkeypatch, arguments, status, shown):
+    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", pipe)
+    monkeypatch.setattr(sys, "stderr", pipe)
+    with pytest.raises(SystemExit) as stop:
+        sys.exit(main(arguments))
+    assert stop.value.code == status and shown in pipe.buffer.getvalue().decode()
 
 
 @pytest.mark.parametrize(
@@ -96,7 +117,7 @@ def test_values_and_slopes(run, formula, value, slope):
 @pytest.mark.parametrize(
     ("formula", "values", "message"),
     [
-        ("y = 2x", "x=1", 'column 6, at "y = 2▸x": an operator is missing. Write 2*x'),
+        ("y = x 2", "x=1", 'column 7, at "y = x ▸2": an operator is missing. Write *2'),
         ("y = 1,5*x", "x=1", '"y = 1▸,5*x": a number cannot hold a comma. Write 1.5'),
         ("y = (x + 1,5)", "x=1", "Write 1.5"),
         ("y = x", "x=1,500", "Write 1.500, or 1500 if it marks thousands"),
@@ -104,10 +125,8 @@ def test_values_and_slopes(run, formula, value, slope):
         ("y = sin(1,5*x)", "x=1", "Write decimals with a point"),
         ("y = x\nz = y * w", "x=1", 'line 2, column 9, at "z = y * ▸w": w has no value'),
         ("y = x + e", "x=1", "exp(1)"),
-        ("y = ab", "a=1 b=2", "a*b"),
         ("y = sine(x)", "x=1", '▸sine(x)": there is no function sine. Did you mean sin'),
-        ("y = x(x + 1)", "x=1", "x*(…)"),
-        ("y = sin x", "x=1", "sin(x)"),
+        ("y = sin", "x=1", "sin(x)"),
         ("y = (x + 1", "x=1", "never closed"),
         ("y = (x + 1\nz = y", "x=1", 'line 1, column 5, at "y = ▸(x + 1": this bracket is never'),
         ("y = x + 1)", "x=1", "closes nothing"),
@@ -115,7 +134,22 @@ def test_values_and_slopes(run, formula, value, slope):
         ("y = a.b", "a=1 b=2", "write * to multiply"),
         ("y = a, b", "a=1 b=2", "a comma goes only"),
         ("y = a\n - b", "a=1 b=2", "End that line with the -"),
-        ("y = |x|", "x=1", "abs(x)"),
+        ("y = 2x = 4", "", "= needs a single name"),
+        ("y = x²^3", "x=1", "(x^a)^b or x^(a^b)"),
+        ("y = Σ(x)", "x=1", "the terms out"),
+        ("y = \\int x", "x=1", "\\int is not among"),
+        ("y = \\frac12", "", "in braces"),
+        ("y = σ x", "x=1", "or add σ=1"),
+        ("y = x₁x₂", "x1=1", "x2 has no value"),
+        ("f(x) = x^2; f'(x)", "x=1", "make f the last formula"),
+        ("f(x) = f(x - 1)", "x=1", "before its definition"),
+        ("f(t) = t^2", "", "t has no value"),
+        ("f(t, t) = t", "t=1", "two parameters"),
+        ("f(t) = t; f(1, 2)", "", "takes 1 argument, not 2"),
+        ("f0(t)=t+1;" + "".join(f"f{n+1}(t)=f{n}(f{n}(t));" for n in range(40)) + "f40(1)", "",
+         "100,000 steps"),
+        ("f0(t)=t;" + "".join(f"f{n+1}(t)=f{n}(t);" for n in range(500)) + "t=x; f500(t)", "x=1",
+         "nest over 50"),
         ("y = z; z = x", "x=1", "before its definition"),
         ("y = x", "x=1 x=2", "defined twice"),
         ("y = x", "x=two", "a name and a number"),
@@ -152,6 +186,27 @@ def test_steps_and_forward_mode(run, tmp_path):
     assert "steps of forward mode" in (tmp_path / "steps.html").read_text(encoding="utf-8")
     _, out, _ = run(FIVE, "a=3", "b=2", "--steps", "-o", "s.svg")
     assert out.endswith("Wrote s-01.svg to s-11.svg\n")
+
+
+def test_a_page_follows_the_theme_only_if_one_is_given(run, tmp_path):
+    root = build(FIVE, "a=3 b=2").root
+    pages = set()
+    for theme in (None, "light", "dark"):
+        run(FIVE, "a=3", "b=2", "-o", "command.html", *["--theme", theme] * bool(theme))
+        viz.steps(root, direction="LR").save(tmp_path / "python.html", theme=theme)
+        command, python = ((tmp_path / f"{x}.html").read_bytes() for x in ("command", "python"))
+        assert command == python
+        pages.add(command)
+    assert len(pages) == 3
+
+
+def test_forward_mode_finds_a_name_in_any_spelling(run):
+    assert "∂y/∂theta_1 = 6" in run("y = θ₁²", "theta_1=3", "--forward", "θ_{1}")[1]
+
+
+def test_a_function_keeps_its_node_and_its_calls_add_none(run):
+    _, out, _ = run("h(t) = 2t; f(x) = x^2; g(x) = f(x) + f(h(x))", "x=3")
+    assert out == "x = 3     ∂g/∂x = 30\nf = 9     ∂g/∂f = 1\ng = 45    ∂g/∂g = 1\n"
 
 
 def test_a_nan_is_traced_to_its_source(run):

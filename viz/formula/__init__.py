@@ -1,4 +1,7 @@
-"""Formulas as people type them, turned into graphs. Nothing here runs as Python.
+"""Formulas as textbooks print them, turned into graphs. Nothing here runs as Python.
 
-`tokens` cuts the text up, `parsing` finds its structure, and `building` makes the nodes.
+`typography` rewrites the text in plain characters, `tokens` cuts it up, and `names` decides what
+each word stands for. `parsing` finds the structure, and `building` makes the nodes.
+
+What has one meaning is read. What has two is refused, with a way to write each.
 """

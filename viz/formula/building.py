@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-import difflib
 import math
-from typing import Any, NamedTuple
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from autograd import Value
-from autograd.op import BUILT_IN, Op
 from autograd.ops import elementwise as each
-from viz.formula.parsing import Item, Statement, statements
-from viz.formula.tokens import FormulaError, Token
+from viz.formula.errors import FormulaError, Source
+from viz.formula.expressions import DEEPEST, Item
+from viz.formula.functions import FUNCTIONS, Number
+from viz.formula.parsing import Statement, statements
+from viz.formula.spellings import label
+from viz.formula.tokens import Token
 from viz.wording.notation import counted
 
-OPERATORS = {
+MOST_STEPS = 100_000
+"""Functions that call functions can make a graph far larger than their text."""
+
+OPERATORS: dict[tuple[str, int], Callable[..., Number]] = {
     ("+", 2): each.add, ("-", 2): each.subtract, ("*", 2): each.multiply, ("/", 2): each.divide,
     ("^", 2): each.power, ("-", 1): each.negative, ("√", 1): each.sqrt,
+    ("°", 1): lambda x: each.multiply(x, math.pi / 180),
+    ("log", 2): lambda x, base: each.divide(each.log(x), each.log(base)),
 }  # fmt: skip
-FUNCTIONS: dict[str, Op] = {
-    name: op
-    for name, op in BUILT_IN.items()
-    if op.elementwise and not (op.discrete or op.symbol) and name not in ("patch", "where")
-}
-FUNCTIONS |= {name.replace("arc", "a"): op for name, op in FUNCTIONS.items()}
-FUNCTIONS |= {"ln": each.log, "max": each.maximum, "min": each.minimum, "pow": each.power}
-FUNCTIONS |= {"σ": each.sigmoid}
-CONSTANTS = {"pi": math.pi, "π": math.pi}
+NAMES = ("name", "factor")
 
 
 class Program(NamedTuple):
@@ -40,100 +41,149 @@ def build(formula: str, values: str = "") -> Program:
     >>> build("c = a × b; d = c² − 1", "a=3 b = 1/2").root
     Value(data=1.25, grad=0, label='d')
     """
-    written = statements(formula, "formula")
+    written, given = statements(Source(formula, "formula"), Source(values, "values"))
     if not written:
         raise FormulaError('the formula is empty. Try "y = x^2" x=3')
-    given = statements(values, "values")
-    defined = {x.name.text for x in written + given if x.name}
-    builder = _Builder(defined)
     for statement in given:
-        if statement.name is None or not builder.is_constant(statement):
+        if not _is_input(statement):
             raise statement.first.error("give each value as a name and a number, as in x=3")
-    inputs = [x for x in written + given if x.name and builder.is_constant(x)]
-    results = [x for x in written if x not in inputs]
+    inputs = [x for x in written + given if _is_input(x)]
+    results = [x for x in written if not _is_input(x)]
     for statement in results[:-1]:
         if statement.name is None:
             raise statement.first.error("only the last formula can go without a name. Write y = …")
-    made = [builder.define(statement) for statement in inputs + results]
-    return Program(builder.nodes, made[-1] if results else made[len(written) - 1])
+    builder = _Builder(written + given)
+    for statement in inputs + results:
+        builder.define(statement)
+    return Program(builder.nodes, builder.result((results or written)[-1]))
+
+
+def _is_input(statement: Statement) -> bool:
+    return bool(statement.name) and not any(x.token.kind in NAMES for x in statement.items)
 
 
 class _Builder:
-    def __init__(self, defined: set[str]) -> None:
-        self.defined = defined
+    def __init__(self, every: list[Statement]) -> None:
+        self.names = {x.name for x in every if x.name}
+        self.unused = self.names - {item.token.name for x in every for item in x.items}
+        self.unnamed = "out"
+        while self.unnamed in self.names:
+            self.unnamed += "'"
+        self.defined: dict[str, Statement] = {}
         self.nodes: dict[str, Value] = {}
+        self.fixed: dict[str, dict[str, str]] = {}
+        """For each definition, the names behind it that are no parameters of its own, each with
+        the name in its formula through which it is reached."""
+        self.steps = 0
 
-    def is_constant(self, statement: Statement) -> bool:
-        names = {
-            x.token.text for x in statement.items if x.token.kind == "name" and not x.arguments
-        }
-        return names <= CONSTANTS.keys() - self.defined
-
-    def define(self, statement: Statement) -> Value:
-        name = statement.name.text if statement.name else "out"
-        while statement.name is None and name in self.defined:
-            name += "'"
-        if name in self.nodes:
-            raise statement.first.error(f"{name} is defined twice. Remove one, or rename it")
-        stack: list[Any] = []
-        for item in statement.items:
-            split = len(stack) - item.arguments
-            stack[split:] = [
-                self.apply(item, stack[split:]) if item.arguments else self.read(item.token)
-            ]
-        result = self.known(stack[0])
-        if not isinstance(result, Value):
-            result = Value(result)
-        elif result.label is not None:  # y = x makes a node of its own
-            result = each.identity(result)
-        result.label = name
-        self.nodes[name] = result
-        return result
-
-    def read(self, token: Token) -> Any:
-        """A number or a node, or the token itself for a name with no value."""
-        if token.kind == "number":
-            if math.isinf(float(token.text)):
-                raise token.error("this number is too large. The largest is about 1.8e308")
-            return float(token.text)
-        if token.text in self.defined:
-            return self.nodes.get(token.text, token)
-        return CONSTANTS.get(token.text, token)
-
-    def known(self, x: Any) -> Any:
-        if not isinstance(x, Token):
-            return x
-        name = x.text
+    def define(self, statement: Statement) -> None:
+        name = statement.name or self.unnamed
         if name in self.defined:
-            raise x.error(
+            raise statement.first.error(f"{name} is defined twice. Remove one, or rename it")
+        self.fixed[name] = {}
+        for token, arguments in statement.items:
+            if token.kind in NAMES and (arguments or token.name not in statement.parameters):
+                used = self.definition(token)
+                behind = [*self.fixed[token.name], *([] if arguments else used.parameters)]
+                self.fixed[name] |= dict.fromkeys([*behind, token.name], token.name)
+        # f(t) = t² has no node of its own, unless t has a value.
+        if all(x in self.nodes for x in statement.parameters):
+            self.result(statement)
+        self.defined[name] = statement
+
+    def definition(self, token: Token) -> Statement:
+        name = token.name
+        if name in self.defined:
+            return self.defined[name]
+        if name in self.names:
+            raise token.error(
                 f"{name} is used before its definition. Define it first, from other names"
             )
-        if name.lower() in FUNCTIONS and len(name) > 1:
-            raise x.error(f"{name} is a function. Write {name}(x)")
-        hint = ", or write exp(1) for Euler's number" * (name == "e")
-        if len(name) > 1 and set(name) <= self.defined:
-            hint = f", or write {'*'.join(name)} to multiply"
-        raise x.error(f"{name} has no value. Add {name}=1 or the like after the formula{hint}")
+        raise token.error(f"{name} has no value. Add {name}=1 or the like after the formula")
 
-    def apply(self, item: Item, arguments: list[Any]) -> Any:
-        token, base = item.token, arguments[0]
-        eulers = isinstance(base, Token) and base.text == "e" and "e" not in self.defined
-        if token.kind == "^" and eulers:
-            return each.exp(self.known(arguments[1]))
-        op = self.function(item) if token.kind == "name" else OPERATORS[token.kind, item.arguments]
-        return op(*map(self.known, arguments))
+    def result(self, statement: Statement, depth: int = 0) -> Value:
+        """The node of a definition, at the values of its parameters."""
+        name = statement.name or self.unnamed
+        if name not in self.nodes:
+            result = self.evaluate(statement, {}, depth + 1)
+            if not isinstance(result, Value):
+                result = Value(result)
+            elif result.label is not None:  # y = x makes a node of its own
+                result = each.identity(result)
+            result.label = name
+            self.nodes[name] = result
+        return self.nodes[name]
 
-    def function(self, item: Item) -> Op:
-        token, name = item.token, item.token.text
-        op = FUNCTIONS.get(name.lower())
-        if op is None and (name in self.defined or name in CONSTANTS):
-            raise token.error(f"{name} is not a function. Write {name}*(…) to multiply")
-        if op is None:
-            near = difflib.get_close_matches(name.lower(), FUNCTIONS, 1)
-            repair = f"Did you mean {near[0]}?" if near else "--help lists them"
-            raise token.error(f"there is no function {name}. {repair}")
-        if len(op.rules) != item.arguments:
-            comma = ". Write decimals with a point, as in 1.5" * (item.arguments > len(op.rules))
-            takes = counted(len(op.rules), "argument")
-            raise token.error(f"{name} takes {takes}, not {item.arguments}{comma}")
-        return op
+    def evaluate(self, statement: Statement, bound: Mapping[str, Number], depth: int) -> Number:
+        self.steps += len(statement.items)
+        if depth > DEEPEST or self.steps > MOST_STEPS:
+            raise statement.first.error(
+                f"these calls nest over {DEEPEST} deep or take over {MOST_STEPS:,} steps. Build "
+                "large graphs in Python"
+            )
+        stack: list[Number] = []
+        for item in statement.items:
+            split = len(stack) - item.arguments
+            token, arguments = item.token, stack[split:]
+            if not arguments:
+                value = bound[token.name] if token.name in bound else self.read(token, depth)
+            elif token.kind == "name":
+                value = self.call(token, arguments, depth)
+            elif token.kind == "function":
+                value = self.function(item, bound)(*arguments)
+            else:
+                value = OPERATORS[token.kind, item.arguments](*arguments)
+            stack[split:] = [value]
+        return stack[0]
+
+    def read(self, token: Token, depth: int) -> Number:
+        if token.kind == "constant":
+            return math.pi
+        if token.kind == "number":
+            number = float(token.text) if token.text.isascii() else unicodedata.numeric(token.text)
+            if math.isinf(number):
+                raise token.error("this number is too large. The largest is about 1.8e308")
+            return number
+        name, statement = token.name, self.definition(token)
+        if token.kind == "factor" and not _is_input(statement):
+            raise token.error(
+                f"{name}(…) may be a product or a call. Write {name}*(…) to multiply, or define "
+                f"{name}(x) = … as a function"
+            )
+        return self.result(statement, depth)
+
+    def call(self, token: Token, arguments: list[Number], depth: int) -> Number:
+        name, statement = token.name, self.definition(token)
+        _check_count(token, len(statement.parameters), len(arguments))
+        bound = dict(zip(statement.parameters, arguments))
+        changed = [x for x in bound if bound[x] is not self.nodes.get(x)]
+        if not changed:
+            return self.result(statement, depth)
+        for x in changed:
+            if inner := self.fixed[name].get(x):
+                raise token.error(
+                    f"{name} uses {inner}, which may or may not change with its parameter {x}. "
+                    f"Give {inner} the parameter too, as in {inner}({x}), or rename the parameter"
+                )
+        return self.evaluate(statement, bound, depth + 1)
+
+    def function(self, item: Item, bound: Mapping[str, Number]) -> Callable[..., Number]:
+        token, function = item.token, FUNCTIONS[item.token.name]
+        name = label(token.text)
+        if item.arguments == 1 and (name in self.nodes or name in bound):
+            raise token.error(
+                f"{name} is both a value and a function. Write {name}*(…) to multiply, or give "
+                "the value another name"
+            )
+        if name in ("asin", "acos", "atan") and "a" in self.unused & self.nodes.keys():
+            raise token.error(
+                f"{name} can be read in two ways. Write a*{name[1:]} or arc{name[1:]}"
+            )
+        _check_count(token, function.arguments, item.arguments)
+        return function.apply
+
+
+def _check_count(token: Token, takes: int, given: int) -> None:
+    if takes != given:
+        comma = ". Write decimals with a point, as in 1.5" * (given > takes)
+        raise token.error(f"{token.name} takes {counted(takes, 'argument')}, not {given}{comma}")

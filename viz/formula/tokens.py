@@ -1,96 +1,90 @@
-"""Cutting a formula into numbers, names and signs, whichever keyboard or PDF it came from."""
+"""Cutting a formula into numbers, words and signs."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from viz.wording.notation import printable
+from viz.formula.errors import FormulaError, Source
+from viz.formula.typography import FRACTIONS, LOWERED, plain
 
 LONGEST = 10_000
 
-# Unicode's own normalisation handles full-width forms, maths italics and subscripts.
-SAME_AS = {
-    **dict.fromkeys("×·⋅∙•∗✕⨯", "*"),
-    **dict.fromkeys("−–—‐‑‒", "-"),
-    **dict.fromkeys("÷∕⁄", "/"),
-    **dict.fromkeys("[{", "("),
-    **dict.fromkeys("]}", ")"),
-    **dict.fromkeys("\r\u2028\u2029", "\n"),
-    **dict.fromkeys("′’", "'"),
-    **{"ˆ": "^", "≔": "=", "←": "=", "、": ",", "。": ";"},
-}
-RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺"
+SUBSCRIPT = rf"_\{{[\w ,+-]+\}}|[{LOWERED}]+"
 PATTERN = re.compile(
-    rf"""(?P<skip>[^\S\n]+|\#[^\n]*|(?:np|numpy|math|torch)\.(?=[a-z]))
-    |(?P<raised>[⁻⁺]?[{RAISED[:10]}]+)
-    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-    |(?P<name>[^\W\d{RAISED}](?:[^\W{RAISED}]|[\u0300-\u036f])*'*)
-    |(?P<sign>\*\*|:=|.)""",
-    re.VERBOSE | re.DOTALL,
+    rf"""(?P<skip>[^\S\n]+|(?:np|numpy|math|torch)\.(?=[a-z]))
+    |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[{FRACTIONS}])
+    |(?P<word>[^\W\d{LOWERED}](?:{SUBSCRIPT}|[^\W{FRACTIONS}]|[\u0300-\u036f'])*)
+    |(?P<sign>\*\*|:=|\\frac|[-+*/^√()\[\]{{}}|⌊⌋⌈⌉=,.;°\n])
+    |(?P<other>.)""",
+    re.VERBOSE,
 )
-
-
-class FormulaError(ValueError):
-    """A mistake in a formula, told in one line."""
+KINDS = {"**": "^", ":=": "=", "[": "(", "{": "(", "]": ")", "}": ")"}
+HINTS = {
+    "%": "write /100 for a percentage, or a - b*floor(a/b) for the remainder of a/b",
+    "!": "there is no factorial. Write the product out, as in 3*2*1",
+    "∛": "write x^(1/3) for the cube root of x",
+    "∜": "write x^(1/4) for the fourth root of x",
+    "±": "a formula has one result. Write + or -",
+    "\\": "an accent goes on one letter, as in \\hat{y}",
+    **dict.fromkeys("∑∏", "write the terms out, as in x1 + x2 or x1 * x2"),
+    **dict.fromkeys("∂∇", "write only the function itself. Its derivatives are printed"),
+    **dict.fromkeys("<>≤≥", "there are no comparisons. Write step(x - a) for 1 where x > a"),
+    **dict.fromkeys(LOWERED, "a subscript goes directly after a name, as in x₁"),
+}
 
 
 class Token(NamedTuple):
     kind: str
-    """"number", "name", "end", or the sign itself."""
+    """"number", "word", "end", or the sign. `names` gives each word a more exact kind."""
     text: str
-    start: int
-    source: str
-    origin: str
-    """What to call the source in a message."""
+    """As it was written, in plain characters."""
+    spaced: bool
+    """Whether a space comes before it."""
+    source: Source
+    position: int
+    name: str = ""
+    """What a word stands for, however it was spelled."""
 
     def error(self, problem: str) -> FormulaError:
         """An error that points at this token."""
-        earlier = self.source[: self.start].split("\n")
-        before, after = earlier[-1], self.source[self.start :].partition("\n")[0]
-        line = f"line {len(earlier)}, " * ("\n" in self.source.strip())
-        excerpt = (
-            "…" * (len(before) > 20) + f"{before[-20:]}▸{after[:20]}" + "…" * (len(after) > 20)
-        )
-        return FormulaError(
-            f'{self.origin}, {line}column {len(before) + 1}, at "{printable(excerpt)}": {problem}'
-        )
+        return self.source.error(self.position, problem)
 
 
-def tokens(source: str, origin: str) -> Iterator[Token]:
+def tokens(source: Source) -> list[Token]:
     """The tokens of `source`, ending with one of kind "end".
 
-    >>> [token.text for token in tokens("２×θ² − 1", "formula")]
-    ['2', '*', 'θ', '^', '2', '-', '1', '']
+    >>> [token.text for token in tokens(Source("２×θ² − 1", "formula"))]
+    ['2', '*', 'θ', '^', '{', '2', '}', '-', '1', '']
     """
-    if len(source) > LONGEST:
+    if len(source.text) > LONGEST:
         raise FormulaError(
-            f"{origin}: {len(source):,} characters are too many, and the limit is {LONGEST:,}. "
-            "Build large graphs in Python"
+            f"{source.origin}: {len(source.text):,} characters are too many, and the limit is "
+            f"{LONGEST:,}. Build large graphs in Python"
         )
-    plain = [_plain(c) for c in source]
-    starts = [n for n, letters in enumerate(plain) for _ in letters]
-    for match in PATTERN.finditer("".join(plain)):
-        kind, text, start = str(match.lastgroup), match[0], starts[match.start()]
-        if kind == "raised":
-            yield Token("^", "^", start, source, origin)
-            kind, text = "number", unicodedata.normalize("NFKC", text).replace("−", "-")
-        elif kind == "sign":
-            kind = text = {"**": "^", ":=": "="}.get(text, text)
-        if kind != "skip":
-            yield Token(kind, unicodedata.normalize("NFC", text), start, source, origin)
-    yield Token("end", "", len(source), source, origin)
+    text, positions = plain(source)
+    found: list[Token] = []
+    spaced, brackets = False, 0
+    for match in PATTERN.finditer(text):
+        kind, position = str(match.lastgroup), positions[match.start()]
+        if kind == "other":
+            unknown = f"{match[0]!r} means nothing in a formula. Use + - * / ^"
+            raise source.error(position, HINTS.get(match[0], unknown))
+        if kind == "sign":
+            kind = KINDS.get(match[0], match[0])
+        brackets += (kind == "(") - (kind == ")")
+        if kind == "skip" or (kind == "\n" and brackets > 0):  # in brackets, a line runs on
+            spaced = True
+        else:
+            written = unicodedata.normalize("NFC", match[0])
+            found.append(Token(kind, written, spaced, source, position))
+            spaced = False
+    return [*found, Token("end", "", spaced, source, len(source.text))]
 
 
-def _plain(c: str) -> str:
-    if c in RAISED:
-        return c
-    if unicodedata.category(c) == "Cf":  # invisible, like a byte order mark
-        return ""
-    letters = "".join(SAME_AS.get(x, x) for x in SAME_AS.get(c) or unicodedata.normalize("NFKC", c))
-    if unicodedata.decomposition(c).startswith("<fraction>"):
-        return f"({letters})"
-    # xⁿ is a power, not the name xn.
-    return f"^{letters} " if unicodedata.decomposition(c).startswith("<super>") else letters
+def spelled(run: Sequence[Token]) -> str:
+    """Tokens as a text that can be typed back in."""
+    text = "".join(" " * token.spaced + token.text for token in run)
+    return " ".join(text.split())
