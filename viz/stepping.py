@@ -16,7 +16,7 @@ from viz.calculus.scalars import unrolled
 from viz.canvas import raster
 from viz.graphs.diagram import Diagram
 from viz.options import check_choice, check_look
-from viz.player import frames, page
+from viz.player import frames, output
 from viz.player.film import Film
 from viz.player.graph_film import GraphFilm
 from viz.saving import Where, checked_path
@@ -128,7 +128,7 @@ class Steps(Sequence[Step]):
 
     @cached_property
     def _html(self) -> str:
-        return page.player(self._film, self._predict)
+        return output.player(self._film, self._predict)
 
     def _repr_html_(self) -> str:
         return self._html
@@ -141,10 +141,10 @@ class Steps(Sequence[Step]):
         """
         path = checked_path(path, FORMATS)
         suffix = path.suffix.lower()
-        scheme, theme = theme or "light dark", "light" if theme is None else theme
+        chosen, theme = theme, "light" if theme is None else theme
         check_look("LR", theme)
         if suffix == ".html":
-            contents = {path: page.document(self._html, self._film.description, scheme).encode()}
+            contents = {path: output.document(self._film, self._predict, chosen).encode()}
         elif len(self) > MOST_FRAMES:
             raise ValueError(
                 f"{len(self)} steps are too many for pictures, where the limit is {MOST_FRAMES}. "

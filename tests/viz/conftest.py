@@ -1,5 +1,3 @@
-import os
-import shutil
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -8,9 +6,6 @@ import pytest
 
 import nn
 from autograd import Tensor, Value
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture
@@ -68,30 +63,3 @@ def texts():
 def awkward(request):
     """A label that is markup in some format."""
     return request.param
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    required = os.environ.get("GLASSGRAD_REQUIRE_BROWSER") == "1"
-    if path is None:
-        (pytest.fail if required else pytest.skip)("there is no Chromium or Chrome on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def tab(browser):
-    """A new page, with its errors and the addresses that it asks for."""
-    context = browser.new_context(viewport={"width": 1200, "height": 1500})
-    page, errors, requests = context.new_page(), [], []
-    page.on("console", lambda x: errors.append(x.text) if x.type == "error" else None)
-    page.on("pageerror", lambda x: errors.append(str(x)))
-    page.on("dialog", lambda x: (errors.append("a dialog opened"), x.dismiss()))
-    page.on("request", lambda x: requests.append(x.url))
-    yield SimpleNamespace(page=page, errors=errors, requests=requests)
-    context.close()

@@ -131,18 +131,26 @@ def _gradient_row(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark
     ]
 
 
+def maps(box: Box, at: Rect) -> dict[str, Rect]:
+    """Where a Tensor's card has its "value" and its "gradient"."""
+    shown = ["value"] * box.has_value + ["gradient"] * box.has_gradient
+    width = (at.width - PAD) / max(len(shown), 1) - PAD
+    return {
+        name: Rect(at.x + PAD + n * (width + PAD), at.y + 48, width, MAP[1], "wash", radius=3)
+        for n, name in enumerate(shown)
+    }
+
+
 def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     shape = box.node.shape
     marks: list[Mark] = [
         Text(at.x + at.width - PAD, at.y + 21, dimensions(shape), 11, "muted", "end")
     ]
-    maps = [("value", reading.value)] * box.has_value
-    maps += [(reading.heading, reading.gradient)] * box.has_gradient
-    for n, (heading, x) in enumerate(maps):
-        width = (at.width - PAD) / len(maps) - PAD
+    shown = {"value": ("value", reading.value), "gradient": (reading.heading, reading.gradient)}
+    for n, (name, area) in enumerate(maps(box, at).items()):
+        (heading, x), width = shown[name], area.width
         if not heading:
             continue
-        area = Rect(at.x + PAD + n * (width + PAD), at.y + 48, width, MAP[1], "wash", radius=3)
         marks.append(Text(area.x, area.y - 6, heading, 11, "muted"))
         if x is None:
             marks.append(area)

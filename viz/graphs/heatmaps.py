@@ -31,6 +31,20 @@ def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
     return marks
 
 
+def cells(shape: tuple[int, ...], area: Rect) -> list[tuple[tuple[int, ...], Rect]]:
+    """Each cell of a heat map, with the index of the entry that it shows."""
+    order = np.arange(np.prod(shape)).reshape(-1, shape[-1])
+    grid = sampled(sampled(order, MOST_ROWS).T, MOST_COLUMNS).T
+    width, height = area.width / grid.shape[1], area.height / grid.shape[0]
+    return [
+        (
+            tuple(map(int, np.unravel_index(entry, shape))),
+            Rect(area.x + column * width, area.y + row * height, width, height),
+        )
+        for (row, column), entry in np.ndenumerate(grid)
+    ]
+
+
 def sampled(x: np.ndarray, most: int) -> np.ndarray:
     """At most `most` rows, evenly spread. A NaN or an inf takes the place of its neighbours.
 

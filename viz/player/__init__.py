@@ -1,5 +1,5 @@
 """The step-through as moving pictures.
 
-`film` works out what each step changes on the board. `page` packs those changes, already painted,
-with `player.js`, which only swaps them in and out: it knows no calculus.
+A `film` paints each part of a picture at any step. `reel` writes all of that down, and `page` packs
+it with `scripts/`, which only swap it in and out: they know no calculus.
 """

@@ -1,20 +1,14 @@
-"""What the player says about a part when it is pointed at or clicked."""
+"""What the player says about a part when it is pointed at."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from autograd import Node
-from viz.calculus.derivatives import effective, is_scalar_edge
-from viz.calculus.passes import Step
-from viz.calculus.paths import how_many, path_sum, routes
 from viz.graphs.board import Part
 from viz.graphs.diagram import Box
 from viz.graphs.narration import Narrator
 from viz.wording import symbols
 from viz.wording.notation import dimensions, in_full, shortened
-
-LISTED_PATHS = 4
 
 
 def on_hover(narrator: Narrator, part: Part, shown: Any) -> str:
@@ -41,30 +35,3 @@ def on_hover(narrator: Narrator, part: Part, shown: Any) -> str:
 def _line(name: str, x: Any, missing: str) -> str:
     text = missing if x is None else in_full(x)
     return f"{name}:\n{text}" if "\n" in text else f"{name}: {text}"
-
-
-def on_click(narrator: Narrator, steps: list[Step]) -> dict[Node, tuple[str, str, str]]:
-    """For each node: a title, its derivative as a sum over paths, and a sentence."""
-    names = narrator.names
-    start = narrator.root if narrator.wrt is None else narrator.wrt
-    flows: list[Any] = [step for step in steps if step.uses]
-    scalar = all(is_scalar_edge(*step.edge) for step in flows)
-    edges = [(x.source, x.node, effective(x.local, x.contribution) if scalar else 1) for x in flows]
-    found = routes(start, edges, LISTED_PATHS)
-    told = {}
-    for node, total in narrator.finals.items():
-        low, high = (node, start) if narrator.wrt is None else (start, node)
-        count, sought = found[node].number if node in found else 0, narrator.sought(node)
-        paths = found[node].paths() if count else []
-        equation = (
-            f"{sought} = {path_sum(paths, count, total)}" if scalar and not node.shape else ""
-        )
-        if node is start:
-            sentence = f"The pass starts here, so {sought} is the seed."
-        elif count:
-            sentence = "Multiply the local derivatives along each lit path, then add the paths up."
-        else:
-            sentence = f"No path carries a {narrator.quantity} here, so {sought} is 0."
-        title = f"{how_many(count)} from {names[low]} to {names[high]}"
-        told[node] = title, equation, sentence
-    return told

@@ -1,86 +1,80 @@
-"""The player as HTML that needs no kernel and no network."""
+"""HTML that needs no kernel and no network: a still, and a script that takes its place."""
 
 from __future__ import annotations
 
 import base64
 import gzip
 import json
-from collections.abc import Iterable
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
 from html import escape
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
-from viz.canvas import legend, svg
-from viz.canvas.marks import PALETTES, Mark
-from viz.player import details, frames
-from viz.player.film import Film
-from viz.player.graph_film import GraphFilm
+from viz.canvas.marks import PALETTES
 
-THEMED = {name: f"var(--{name})" for name in PALETTES["light"]}
+_IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";\n', re.MULTILINE)
+_HIDDEN_IN_EXPORT = 'class="lm-Widget lm-mod-hidden" style="display:block!important"'
+"""JupyterLab's HTML export prints each script and image as its source. It keeps classes and drops
+styles, so that there, and only there, this class of its own hides them."""
 
 
-def player(film: Film, predict: bool) -> str:
-    """A still picture, and a script that puts the player in its place wherever scripts run."""
+class Kind(NamedTuple):
+    """What a page runs. Paths start from the folder `viz`."""
+
+    name: str
+    script: str
+    styles: Sequence[str]
+
+
+class Still(NamedTuple):
+    """What stands in where scripts do not run."""
+
+    description: str
+    image: str
+    """An `<img>`."""
+    text: str
+    """For where pictures are stripped as well."""
+
+
+def embedded(kind: Kind, data: Mapping[str, Any], still: Still) -> str:
+    """An output for a notebook, or the body of a `document`."""
+    looks = {"palettes": PALETTES, "style": "".join(map(read, kind.styles))}
     # Packed, the data is a tenth of the size, and no label in it can be taken for markup.
-    text = json.dumps(_data(film, predict), ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps({**data, **looks}, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
-    scene = frames.still(film, 0 if predict else len(film.steps) - 1)
-    still = svg.image_tag(svg.document(scene, PALETTES["light"]), film.description)
-    script = _file("camera.js") + _file("player.js")  # in a block, so that it can run many times
+    advice = "To keep the moving picture in an export, use: jupyter nbconvert --to html"
     return (
-        f'<div class="glassgrad-player" tabindex="0" role="group" '
-        f'aria-label="{escape(film.description)}" data-lm-suppress-shortcuts="true" '
-        f'data-film="{packed}">{still}</div>\n<script>{{\n{script}}}</script>'
+        f'<div {_HIDDEN_IN_EXPORT}><div class="glassgrad-{kind.name}" tabindex="0" role="group" '
+        f'aria-label="{escape(still.description)}" data-film="{packed}">{still.image}</div>\n'
+        f"<script>{{\n{_joined(kind.script)}}}</script></div>\n"  # a block can run many times
+        f'<pre style="display:none">{escape(still.text)}\n\n{advice}</pre>'
     )
 
 
-def document(body: str, title: str, scheme: str) -> str:
-    """A whole page. `scheme` is "light", "dark", or "light dark" to follow the browser."""
-    before, _, after = _file("page.html").partition("{player}")
-    return before.replace("{scheme}", scheme).replace("{title}", escape(title)) + body + after
+def document(body: str, title: str, theme: str | None) -> str:
+    """A whole page. Without a theme, it follows the browser's."""
+    before, _, after = read("player/page.html").partition("{body}")
+    before = before.replace("{scheme}", theme or "light dark").replace("{title}", escape(title))
+    return before + body + after
 
 
-def _file(name: str) -> str:
-    return files("viz.player").joinpath(name).read_text(encoding="utf-8")
+def read(path: str) -> str:
+    return files("viz").joinpath(path).read_text(encoding="utf-8")
 
 
-def _themed(marks: Iterable[Mark]) -> str:
-    return svg.elements(marks, THEMED)
+@cache
+def _joined(path: str) -> str:
+    """A module and all that it imports as one script, since an output cannot load files."""
+    sources: dict[str, str] = {}
 
+    def add(path: str) -> None:
+        source = read(path)
+        for imported in _IMPORT.findall(source):
+            add(posixpath.normpath(posixpath.join(posixpath.dirname(path), imported)))
+        sources.setdefault(path, re.sub(r"(?m)^export ", "", _IMPORT.sub("", source)))
 
-def _data(film: Film, predict: bool) -> dict[str, Any]:
-    parts: dict[str, dict[str, Any]] = {
-        part.key: {"glow": _themed(film.glow(part)), "looks": [], "name": getattr(part, "name", "")}
-        for part in film.parts
-    }
-    for n in range(len(film.steps)):
-        for part in film.changed(n):
-            parts[part.key]["looks"].append((n, _themed(film.paint(part, n)), film.detail(part, n)))
-    flows = []
-    if isinstance(film, GraphFilm):
-        box_of, wire_of = film.diagram.box_of, film.diagram.wire_of
-        for node, paths in details.on_click(film.narrator, film.steps).items():
-            parts[box_of[node].key]["paths"] = paths
-        # Each flow is a wire and the boxes that it goes from and to, in the order of the pass.
-        flows = [
-            (wire_of[step.edge].key, box_of[step.source].key, box_of[step.node].key)
-            for step in film.steps
-            if step.uses and step.edge and step.source is not None
-        ]
-    steps = [
-        {"focus": [part.key for part in film.focus(n)], "terms": step.terms}
-        | {name: getattr(step, name) for name in ("phase", "title", "sentence", "question")}
-        for n, step in enumerate(film.steps)
-    ]
-    key = [*film.key, ("partial", "not final yet")]
-    return {
-        "template": _file("player.html"),
-        "style": _file("player.css"),
-        "palettes": PALETTES,
-        "size": film.size,
-        "key": [(_themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
-        "parts": parts,
-        "flows": flows,
-        "steps": steps,
-        "predict": predict,
-    }
+    add(path)
+    return "".join(sources.values())

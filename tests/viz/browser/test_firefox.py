@@ -1,0 +1,92 @@
+"""The main path in Firefox. Playwright needs its own build of that, so this uses WebDriver BiDi."""
+
+import json
+import re
+import subprocess
+
+import pytest
+import websocket
+
+import viz
+
+OFFLINE = 'user_pref("network.dns.disabled", true);'
+RIGHT, END = "\ue014", "\ue010"
+ROOT = "document.querySelector('[data-film]').shadowRoot"
+
+
+class Firefox:
+    def __init__(self, socket):
+        self.socket = socket
+        self.send("session.new", capabilities={})
+        self.tab = self.send("browsingContext.create", type="tab")["context"]
+
+    def send(self, method, **params):
+        self.socket.send(json.dumps({"id": 1, "method": method, "params": params}))
+        answer = json.loads(self.socket.recv())
+        assert answer["type"] == "success", answer
+        return answer["result"]
+
+    def evaluate(self, code):
+        code = f"Promise.resolve({code}).then(x => JSON.stringify(x ?? null))"
+        target = {"context": self.tab}
+        answer = self.send("script.evaluate", expression=code, target=target, awaitPromise=True)
+        assert answer["type"] == "success", answer["exceptionDetails"]["text"]
+        return json.loads(answer["result"]["value"])
+
+    def wait_for(self, condition):
+        self.evaluate(f"(async () => {{ while (!({condition})) await new Promise(setTimeout) }})()")
+
+    def open(self, path, width, height):
+        size = {"width": width, "height": height}
+        self.send("browsingContext.setViewport", context=self.tab, viewport=size)
+        self.send("browsingContext.navigate", context=self.tab, url=path.as_uri(), wait="complete")
+        self.wait_for(f"{ROOT}?.querySelector('#caption[style], canvas')")
+
+    def texts(self, selector):
+        return self.evaluate(f"[...{ROOT}.querySelectorAll('{selector}')].map(x => x.textContent)")
+
+    def _act(self, kind, actions):
+        source = {"type": kind, "id": kind, "actions": actions}
+        self.send("input.performActions", context=self.tab, actions=[source])
+
+    def press(self, keys):
+        self._act("key", [{"type": x, "value": k} for k in keys for x in ("keyDown", "keyUp")])
+
+    def click(self, selector):
+        box = self.evaluate(f"{ROOT}.querySelector('{selector}').getBoundingClientRect()")
+        x, y = round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 2)
+        presses = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        self._act("pointer", [{"type": "pointerMove", "x": x, "y": y}, *presses])
+
+
+@pytest.fixture(scope="module")
+def firefox(installed, tmp_path_factory):
+    profile = tmp_path_factory.mktemp("firefox")
+    (profile / "user.js").write_text(OFFLINE)
+    options = ["--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
+    command = [installed("firefox-esr", "firefox"), *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(x[0] for line in process.stderr if (x := re.search(r"ws://\S+", line)))
+            socket = websocket.create_connection(f"{address}/session", 60, suppress_origin=True)
+            yield Firefox(socket)
+            socket.close()
+        finally:
+            process.terminate()
+
+
+def test_the_player(firefox, survey, five, tmp_path):
+    (path,) = viz.steps(five.e).save(tmp_path / "steps.html")
+    for width, height, least in (390, 780, 11), (830, 900, 11), (1280, 720, 14):
+        firefox.open(path, width, height)
+        found = firefox.evaluate(f"({survey})()")
+        assert found["outOfView"] == found["cutOff"] == found["overlaps"] == []
+        assert found["numbers"] >= least
+    firefox.open(path, 1280, 720)
+    firefox.click("#next")
+    firefox.press(RIGHT)
+    assert firefox.texts("#counter") == ["3 / 11"]
+    firefox.press(END)
+    firefox.click("[data-name=b]")
+    assert firefox.texts(".numbers") == ["3", "5", "8"]
+    assert "∂e/∂b: 8" in firefox.texts("#tip")[0]

@@ -1,0 +1,46 @@
+"""Every step can be read, on a phone, in a notebook's column and on a projector."""
+
+import pytest
+
+import viz
+from autograd import Value
+
+SCREENS = [(390, 780, 11), (830, 900, 11), (1280, 720, 14)]
+
+
+def sigmoid_neuron(**_):
+    w0, x0, w1, x1, b = map(Value, (2, -1, -3, -2, -3), ("w0", "x0", "w1", "x1", "b"))
+    return viz.steps(1 / (1 + (-(w0 * x0 + w1 * x1 + b)).exp()))
+
+
+def scalar_network(xor, **_):
+    return viz.steps(((xor.model([[0.5, 1.0]]) - 1) ** 2).sum(), depth="scalars", model=xor.model)
+
+
+@pytest.mark.parametrize("make", [sigmoid_neuron, scalar_network])
+def test_each_step_is_in_view_and_large_enough(opened, survey, xor, make):
+    steps = make(xor=xor)
+    page = opened(steps)
+    for width, height, least in SCREENS:
+        page.set_viewport_size({"width": width, "height": height})
+        page.reload()
+        page.wait_for_selector("#caption[style]")
+        found = page.evaluate(survey)
+        assert found["steps"] == len(steps) and found["pointed"] >= len(steps) - 2
+        assert found["outOfView"] == found["cutOff"] == found["overlaps"] == []
+        assert found["numbers"] >= least and found["smallest"] >= 8
+        assert found["heights"] == 1, "the picture jumps"
+
+
+def test_long_rules_wrap_on_a_phone(opened, survey, dense):
+    found = opened(viz.steps(dense.loss), phone=True).evaluate(survey)
+    assert found["outOfView"] == found["cutOff"] == found["overlaps"] == []
+
+
+def test_text_stays_inside_its_card(opened, dense):
+    page = opened(viz.steps(dense.loss * Value(-1.234e-100, "WWW重みWWW")))
+    page.keyboard.press("End")
+    spills = page.locator("[data-name]").evaluate_all(
+        "cards => cards.map(x => x.getBBox().width - x.firstChild.getBBox().width)"
+    )
+    assert len(spills) == 9 and max(spills) < 0.1

@@ -1,0 +1,91 @@
+"""A film as the data that `scripts/player.js` plays: each look of each part, and each caption."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from autograd import Node
+from viz.calculus.passes import Step
+from viz.canvas import legend, svg
+from viz.canvas.marks import PALETTES, Mark
+from viz.player import entry_sums, page
+from viz.player.chains import Chains
+from viz.player.film import Film, Part
+from viz.player.graph_film import GraphFilm
+
+THEMED = {name: f"var(--{name})" for name in PALETTES["light"]}
+WORDS = {
+    "hint": "← → to step · click a node for its sum",
+    "back": "Esc to go back",
+    "secret": "Its sum would give the answer away. It is here once you have revealed that step.",
+    "unreached": "No step has come here yet.",
+}
+
+Writer = Callable[[Callable[[Any], Any]], Any]
+"""Runs a function of a film, and returns what it wrote. A live page's runs it on other numbers."""
+
+
+def themed(marks: Iterable[Mark]) -> str:
+    """SVG whose colours follow the page's theme."""
+    return svg.elements(marks, THEMED)
+
+
+def reel(film: Film, predict: bool, write: Writer | None = None) -> dict[str, Any]:
+    write = write or (lambda say: say(film))
+    parts: dict[str, dict[str, Any]] = {
+        part.key: {"glow": themed(film.glow(part)), "looks": [], "name": getattr(part, "name", "")}
+        for part in film.parts
+    }
+    steps = []
+    for n in range(len(film.steps)):
+        for part in film.changed(n):
+            look = n, write(partial(_look, part, n)), write(partial(_detail, part, n))
+            parts[part.key]["looks"].append(look)
+        focus = [part.key for part in film.focus(n)]
+        steps.append({"focus": focus, "caption": write(partial(_step, n))})
+    key = [*film.key, ("partial", "not final yet")] if isinstance(film, GraphFilm) else film.key
+    return {
+        "template": page.read("player/player.html"),
+        "words": WORDS,
+        "size": film.size,
+        "key": [(themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
+        "parts": parts,
+        "flows": _add_sums(film, parts, write) if isinstance(film, GraphFilm) else [],
+        "steps": steps,
+        "predict": predict,
+    }
+
+
+def _add_sums(film: GraphFilm, parts: dict[str, Any], write: Writer) -> list[tuple[str, str, str]]:
+    """Give each node the sum behind its derivative. Returns the flows that light its paths."""
+    chains = Chains(film)
+    for node, box in film.diagram.box_of.items():
+        caption = write(partial(_chain, chains, node))
+        parts[box.key]["chain"] = {"final": chains.final(node), "caption": caption}
+    for key, spots in entry_sums.spots(film).items():
+        parts[key]["spots"] = [
+            {"place": [round(x, 1) for x in cell[:4]], "sums": sums} for cell, sums in spots
+        ]
+    return chains.flows
+
+
+def _look(part: Part, n: int, film: Film) -> str:
+    return themed(film.paint(part, n))
+
+
+def _detail(part: Part, n: int, film: Film) -> str:
+    return film.detail(part, n)
+
+
+def _step(n: int, film: Film) -> dict[str, Any]:
+    return _caption(film.tell(n))
+
+
+def _chain(chains: Chains, node: Node, film: GraphFilm) -> dict[str, Any]:
+    return _caption(chains.tell(film, node))
+
+
+def _caption(step: Step) -> dict[str, Any]:
+    return {name: getattr(step, name) for name in ("title", "terms", "sentence", "question")}

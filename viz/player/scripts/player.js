@@ -1,0 +1,198 @@
+import { Caption } from "./caption.js";
+import { build, span } from "./elements.js";
+import { watchGestures } from "./gestures.js";
+import { toggleFullScreen } from "./mounting.js";
+import { Stage } from "./stage.js";
+
+const MILLISECONDS_A_STEP = 1600;
+const ZOOM = 1.3;
+
+/** Plays a film from reel.py. It keeps track of the step, and of what has been picked. */
+export class Player {
+  constructor(frame, container, film, fill = (written) => written) {
+    Object.assign(this, { frame, film, fill, at: 0, asking: false, picked: null, timer: null });
+    this.last = film.steps.length - 1;
+    /** The row of live numbers, where there is one. It hears of taps, drags and changes. */
+    this.bench = null;
+    const ui = build(container, film.template);
+    Object.assign(this, { ui, stage: new Stage(ui, film, fill), caption: new Caption(ui) });
+    for (const [icon, meaning] of film.key) {
+      const entry = ui.key.appendChild(span(""));
+      entry.innerHTML = `<svg viewBox="0 0 24 14">${icon}</svg>`;
+      entry.append(meaning);
+    }
+    ui.slider.max = this.last;
+    ui.predict.checked = film.predict;
+    ui.screen.hidden = !document.fullscreenEnabled;
+    this.listen();
+    this.watchSize();
+    this.show();
+  }
+
+  watchSize() {
+    let fitted = "";
+    new ResizeObserver(() => {
+      const { stage } = this.ui;
+      const size = `${stage.clientWidth} ${getComputedStyle(stage).fontSize}`;
+      if (!stage.clientWidth) return;
+      if (size !== fitted) {
+        fitted = size;
+        // Changing a size while it is being observed is an error, so wait for the next frame.
+        requestAnimationFrame(() => {
+          this.caption.reserve(this.film.steps.map((step) => this.fill(step.caption)));
+          this.show();
+        });
+      }
+      this.stage.camera.reset();
+      this.follow(false);
+      this.stage.placeTip();
+    }).observe(this.ui.stage);
+  }
+
+  listen() {
+    const { ui, stage } = this;
+    const { camera } = stage;
+    const byHand = (action) => () => {
+      this.pause();
+      action();
+    };
+    const previous = byHand(() => this.go(this.at - 1));
+    const next = byHand(() => this.next());
+    const play = () => (this.timer ? this.pause() : this.play());
+    const closer = () => camera.zoom(ZOOM);
+    const further = () => camera.zoom(1 / ZOOM);
+    const fit = () => camera.fit();
+    const screen = () => toggleFullScreen(this.frame);
+    const buttons = { previous, next, play, fit, screen, in: closer, out: further };
+    for (const [id, action] of Object.entries(buttons)) ui[id].onclick = action;
+    ui.slider.oninput = byHand(() => this.go(+ui.slider.value));
+    ui.predict.onchange = () => this.go(this.at, false);
+    ui.terms.onclick = () => this.asking && next();
+    ui.parts.addEventListener("keyup", (event) => event.key === "Tab" && this.reach(event.target));
+    watchGestures(ui.picture, camera, {
+      tap: (event) => {
+        this.pick(stage.keyOf(event.target));
+        stage.pointAt(event);
+      },
+      point: (event) => stage.pointAt(event),
+      grab: (event) => this.bench?.grab(stage.keyOf(event.target), event.pointerType),
+    });
+
+    const onPart = (action) => (target) => {
+      const key = stage.keyOf(target);
+      return key ? action(key) : false;
+    };
+    const vertical = (by) => onPart((key) => this.bench?.turn(key, by) || stage.nextSpot(key, -by));
+    this.keys = {
+      ArrowLeft: previous,
+      PageUp: previous,
+      ArrowRight: next,
+      PageDown: next,
+      ArrowUp: vertical(1),
+      ArrowDown: vertical(-1),
+      Home: byHand(() => this.go(0)),
+      End: byHand(() => this.go(this.last)),
+      Enter: onPart((key) => this.pick(key)),
+      Escape: () => Boolean(this.picked) && this.pick(null),
+      " ": play,
+      p: () => ui.predict.click(),
+      f: screen,
+      "+": closer,
+      "=": closer,
+      "-": further,
+      0: fit,
+    };
+  }
+
+  /** Go to a step. With "predict first" on, stop short of its numbers. */
+  go(at, ask = this.ui.predict.checked) {
+    this.at = Math.max(0, Math.min(this.last, at));
+    this.asking = ask && Boolean(this.fill(this.film.steps[this.at].caption).question);
+    this.picked = null;
+    this.show();
+    this.follow();
+  }
+
+  /** The last step whose numbers can be seen. */
+  get revealed() {
+    return this.asking ? this.at - 1 : this.at;
+  }
+
+  /** Whether what step `n` finds must still be kept from someone who is predicting. */
+  isSecret(n) {
+    return this.ui.predict.checked && this.revealed < n;
+  }
+
+  next() {
+    if (this.asking) this.go(this.at, false);
+    else this.go(this.at + 1);
+  }
+
+  play() {
+    if (this.at === this.last && !this.asking) this.go(0);
+    else this.next();
+    this.ui.play.textContent = "Pause";
+    this.timer = setInterval(() => {
+      this.next();
+      if (this.revealed === this.last || !this.frame.isConnected) this.pause();
+    }, MILLISECONDS_A_STEP);
+  }
+
+  pause() {
+    clearInterval(this.timer);
+    this.timer = null;
+    this.ui.play.textContent = "Play";
+  }
+
+  /** The opening step is about no part, so a large picture opens where the pass will begin. */
+  follow(glide) {
+    const { focus } = this.film.steps[Math.max(this.at, 1)];
+    this.stage.follow(this.picked ? [this.picked] : focus, glide);
+  }
+
+  /** Tab has come to a node. */
+  reach(element) {
+    const key = this.stage.keyOf(element);
+    this.stage.follow([key], false);
+    this.stage.showTip(this.film.parts[key]);
+  }
+
+  pick(key) {
+    this.pause();
+    this.picked = key !== this.picked && this.film.parts[key]?.name ? key : null;
+    if (key) this.bench?.choose(key);
+    this.show();
+  }
+
+  /** What to light, and what to say, for the picked node. */
+  aboutPicked() {
+    const { film, picked } = this;
+    const { chain, name } = film.parts[picked];
+    const lit = new Set([picked]);
+    const notYet = (sentence) => [lit, { title: name, terms: [], sentence }];
+    if (!chain) {
+      const step = film.steps.findLast((x, n) => n <= this.revealed && x.focus[0] === picked);
+      return step ? [new Set(step.focus), step.caption] : notYet(film.words.unreached);
+    }
+    if (this.isSecret(chain.final)) return notYet(film.words.secret);
+    for (const [wire, from, to] of film.flows.toReversed()) {
+      if (lit.has(to)) lit.add(wire).add(from);
+    }
+    return [lit, chain.caption];
+  }
+
+  show() {
+    const { film, ui, at, asking, picked } = this;
+    const step = film.steps[at];
+    const [lit, caption] = picked ? this.aboutPicked() : [new Set(step.focus), step.caption];
+    this.stage.show(this.revealed, lit, Boolean(picked));
+    this.caption.show(this.fill(caption), asking && !picked);
+    ui.hint.textContent = picked ? film.words.back : film.words.hint;
+    ui.slider.value = at;
+    ui.counter.textContent = `${at + 1} / ${this.last + 1}`;
+    ui.next.textContent = asking ? "Reveal" : "Next ›";
+    ui.previous.ariaDisabled = at === 0;
+    ui.next.ariaDisabled = this.revealed === this.last;
+    this.bench?.show();
+  }
+}
