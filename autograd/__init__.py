@@ -10,24 +10,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from autograd import nans, pickling, recording, reverse  # noqa: F401 (nodes call back into these)
-from autograd.checking import check_grad, numerical_grad
+from autograd import backward, debugging, graph, interop  # noqa: F401
+from autograd.backward.general import gradients
+from autograd.debugging.checking import check_grad, numerical_grad
+from autograd.debugging.nans import find_nan
+from autograd.debugging.unrolling import unroll
 from autograd.errors import GradientError, NonFiniteError
-from autograd.jacobians import hessian, jacobian
-from autograd.modes import debug, no_grad
-from autograd.nans import find_nan
-from autograd.node import Node
+from autograd.graph.modes import debug, no_grad
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
+from autograd.interop import pickling  # noqa: F401
+from autograd.interop.primitives import primitive
 from autograd.noise import Noise
 from autograd.ops.elementwise import relu, sigmoid, softplus, step
 from autograd.ops.elementwise import select as where
 from autograd.ops.indexing import stack
 from autograd.ops.reductions import log_softmax, logsumexp, softmax
-from autograd.primitives import primitive
-from autograd.reverse import gradients
-from autograd.tensor import Tensor
-from autograd.transforms import grad, jvp, value_and_grad, vjp
-from autograd.unrolling import unroll
-from autograd.value import Value
+from autograd.transforms.derivatives import grad, jvp, value_and_grad, vjp
+from autograd.transforms.jacobians import hessian, jacobian
 
 if TYPE_CHECKING:
     from autograd.compiler.jitted import Jitted

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.modes import mode
+from autograd.graph.modes import mode
+from autograd.graph.value import Value
 from autograd.ops.shapes import astype
-from autograd.value import Value
 
 
 class Noise:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd import trees
+from autograd.transforms import trees
 
 ROUNDS, SECONDS_A_TURN = 7, 0.1
 SETTLE = 0.12  # seconds for the last runner's spinning threads to stop

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from autograd import Value, find_nan, gradients
-from autograd.forward import tangents
+from autograd.transforms.forward import tangents
 from viz import drawing, saving, stepping
 from viz.formula.building import Program, build
 from viz.formula.errors import Source

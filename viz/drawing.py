@@ -10,11 +10,11 @@ from typing import Any, Literal
 import numpy as np
 
 from autograd import Node
-from autograd.graph import forward_order
+from autograd.backward.general import BackwardPass, backward_edges
+from autograd.backward.totals import zeros_like
+from autograd.graph.modes import collector_paused
+from autograd.graph.order import forward_order
 from autograd.interop import files
-from autograd.modes import collector_paused
-from autograd.reverse import Sweep, backward_edges
-from autograd.totals import zeros_like
 from viz.calculus.derivatives import (
     RELU_OFF,
     checked_node,
@@ -120,7 +120,7 @@ class _Numbers:
     """One backward pass, kept for the picture. A graph that must be folded keeps less of it."""
 
     def __init__(self, root: Node, seed: Any) -> None:
-        sweep = Sweep([root])
+        sweep = BackwardPass([root])
         small = len(sweep.edges) <= MOST_NODES
         self.order = order = forward_order(root) if small else [x for x, _ in reversed(sweep.edges)]
         if small and seed is not None:

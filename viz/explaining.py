@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any
 
 from autograd import Node
-from autograd.graph import forward_order
-from autograd.op import shape_of
-from autograd.reverse import backward_edges
+from autograd.backward.general import backward_edges
+from autograd.graph.order import forward_order
+from autograd.ops.op import shape_of
 from viz.calculus.derivatives import checked_node, effective, local_derivative
 from viz.calculus.paths import Path, abridged, how_many, path_sum, routes
 from viz.calculus.scalars import unrolled

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd import Node
-from autograd.graph import forward_order
+from autograd.graph.order import forward_order
 from autograd.interop import files
 from viz.calculus.derivatives import checked_node, seed_for
 from viz.calculus.passes import Step

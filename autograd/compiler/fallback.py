@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
 from autograd.compiler.captures.snapshot import Snapshot
 from autograd.compiler.captures.walk import Walk
 from autograd.compiler.tracer import NeedsArrays, Untraceable
 from autograd.compiler.variants import Call, Specialisation
 from autograd.errors import GradientError
-from autograd.op import quietly
-from autograd.recording import leaf
-from autograd.tensor import holds_nodes, stack_nested
-from autograd.transforms import plain
+from autograd.graph.recording import leaf
+from autograd.graph.tensor import holds_nodes, stack_nested
+from autograd.ops.op import quietly
+from autograd.transforms import trees
+from autograd.transforms.derivatives import plain
 
 Conversion = Callable[[Any], Any] | None
 

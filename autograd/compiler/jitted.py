@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
 from autograd.compiler import fallback
 from autograd.compiler.runtime import batches
 from autograd.compiler.signatures import HasNodes, describe
 from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Raised, Specialisation, Variant
-from autograd.modes import mode, unusual
-from autograd.tensor import holds_nodes
+from autograd.graph.modes import mode, unusual
+from autograd.graph.tensor import holds_nodes
+from autograd.transforms import trees
 
 MOST_VARIANTS = 8  # ways through the branches, for each kind of arguments
 MOST_SIGNATURES = 64

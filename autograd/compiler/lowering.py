@@ -15,11 +15,11 @@ import numpy as np
 
 from autograd.compiler.llvm.arithmetic import ON_FLOATS, ON_INTEGERS
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
-from autograd.node import Node
-from autograd.op import BUILT_IN, Op, shape_of
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
 from autograd.ops.indexing import Slot, is_basic
-from autograd.tensor import Tensor
-from autograd.value import Value
+from autograd.ops.op import BUILT_IN, Op, shape_of
 
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}

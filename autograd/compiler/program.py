@@ -17,10 +17,10 @@ from autograd.compiler.runtime.threads import thread_count
 from autograd.compiler.scalars.backend import NotScalar, ScalarBackend
 from autograd.compiler.tensors.backend import TensorBackend
 from autograd.compiler.tracer import Field, Tracer
-from autograd.node import Node
-from autograd.op import shape_of
-from autograd.tensor import Tensor
-from autograd.value import Value
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
+from autograd.ops.op import shape_of
 
 WORTH_SHARING = 6_000  # cycles of a kernel for each thread
 WORTH_WAKING = 100_000  # cycles of a batch; a single call must be several times longer

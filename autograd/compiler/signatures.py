@@ -10,8 +10,8 @@ import numpy as np
 
 from autograd.compiler.captures.walk import ATOMS
 from autograd.compiler.tracer import Untraceable
-from autograd.node import Node
-from autograd.tensor import Tensor, holds_nodes, stack_nested
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor, holds_nodes, stack_nested
 
 _ONLY_FLOATS = {float}
 

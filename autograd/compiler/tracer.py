@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from autograd.backward.totals import conform, zeros_like
 from autograd.compiler.lowering import ARITHMETIC, is_native
-from autograd.modes import mode, switched
-from autograd.node import Node
-from autograd.op import Op, shape_of
+from autograd.graph.modes import mode, switched
+from autograd.graph.node import Node
+from autograd.graph.recording import alias
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
 from autograd.ops import elementwise, indexing, shapes
-from autograd.recording import alias
-from autograd.tensor import Tensor
-from autograd.totals import conform, zeros_like
-from autograd.value import Value
+from autograd.ops.op import Op, shape_of
 
 MOST_NODES = 5_000_000
 _VIEWS = (shapes.reshape_op, shapes.transpose_op, shapes.broadcast_op, indexing.index)

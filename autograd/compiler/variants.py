@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
 from autograd.compiler.captures.lifting import lift_arrays
 from autograd.compiler.captures.snapshot import Snapshot
 from autograd.compiler.captures.walk import Walk
@@ -16,10 +15,11 @@ from autograd.compiler.program import Program
 from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.signatures import describe, result_builder, substitute
 from autograd.compiler.tracer import NeedsArrays, Tracer, Untraceable, bare_leaf
-from autograd.modes import collector_paused, switched
-from autograd.node import Node
-from autograd.tensor import Tensor
-from autograd.transforms import plain
+from autograd.graph.modes import collector_paused, switched
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.transforms import trees
+from autograd.transforms.derivatives import plain
 
 Call = tuple[Sequence[Any], dict[str, Any]]
 _ONLY_ON_NODES = {*dir(Tensor), "gradients", "unroll", "find_nan"} - set(dir(np.ndarray)) | {"data"}

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Operand, declare
+from autograd.ops.op import Operand, declare
 
 op = partial(declare, elementwise=True)
 

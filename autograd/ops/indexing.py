@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from autograd.op import Op, Operand, Params, declare, shape_of
+from autograd.ops.op import Op, Operand, Params, declare, shape_of
 from autograd.ops.shapes import at_least, ravel, reshape
 
 Key = tuple[Any, ...]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Operand, declare, shape_of
 from autograd.ops.elementwise import multiply
 from autograd.ops.indexing import getitem, place, rearranged, stack
+from autograd.ops.op import Operand, declare, shape_of
 from autograd.ops.reductions import sum_
 from autograd.ops.shapes import broadcast_to, expand_dims, outline, ravel, reshape, swapaxes
 

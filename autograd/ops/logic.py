@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from autograd.op import declare
+from autograd.ops.op import declare
 
 op = partial(declare, elementwise=True, discrete=True)
 

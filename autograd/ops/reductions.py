@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from autograd.op import Op, Operand, declare, shape_of
 from autograd.ops.elementwise import absolute, exp, patch
 from autograd.ops.indexing import concatenate, flip, stack
+from autograd.ops.op import Op, Operand, declare, shape_of
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
 
 Axis = tuple[int, ...]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from autograd.op import declare, shape_of
 from autograd.ops import logic
+from autograd.ops.op import declare, shape_of
 
 Axes = int | Sequence[int] | None
 

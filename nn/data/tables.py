@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Tensor, Value
-from autograd.tensor import holds_nodes, stack_nested
+from autograd.graph.tensor import holds_nodes, stack_nested
 
 COLUMNS_SHOWN = 6
 TEXT_COLUMNS = "Drop text columns, or encode them with nn.one_hot or pandas.get_dummies"

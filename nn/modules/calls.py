@@ -11,7 +11,7 @@ from typing import TypeVar
 from weakref import ref
 
 from autograd import Node
-from autograd.modes import mode
+from autograd.graph.modes import mode
 
 T = TypeVar("T")
 

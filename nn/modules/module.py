@@ -10,8 +10,8 @@ import numpy as np
 
 import nn
 from autograd import Node, Noise, Tensor, no_grad
-from autograd.recording import constant
-from autograd.tensor import holds_nodes
+from autograd.graph.recording import constant
+from autograd.graph.tensor import holds_nodes
 from nn.data.tables import as_node, numbers
 from nn.modules import calls
 

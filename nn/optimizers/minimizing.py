@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd import Tensor, trees
-from autograd.op import quietly
+from autograd import Tensor
+from autograd.ops.op import quietly
 from autograd.ops.shapes import as_value
+from autograd.transforms import trees
 from nn.data.tables import numbers
 from nn.optimizers.newton import Descent, Evaluate, Point, lbfgs, newton
 from nn.optimizers.update_rules import OPTIMIZERS

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Tensor, Value
-from autograd.modes import mode
-from autograd.op import quietly
+from autograd.graph.modes import mode
+from autograd.graph.packing import Pack
+from autograd.ops.op import quietly
 from nn.modules.module import Module
 from nn.optimizers.clipping import clip_by_norm, clip_by_value
-from nn.optimizers.packing import Pack
 from nn.settings import amount
 from nn.training.shuffling import Shuffling
 

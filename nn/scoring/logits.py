@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import Any
 
 from autograd import Node
-from autograd.op import Op
+from autograd.backward.general import as_seen
 from autograd.ops import elementwise, indexing, reductions, shapes
-from autograd.reverse import as_seen
+from autograd.ops.op import Op
 
 SOFTMAX, SIGMOID, STEP = reductions.softmax_op, elementwise.sigmoid, elementwise.step
 

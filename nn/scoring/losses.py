@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from autograd import Tensor, log_softmax, relu, softplus
+from autograd.graph.tensor import holds_nodes
 from autograd.ops.elementwise import patch
 from autograd.ops.reductions import cross_entropy_op
-from autograd.tensor import holds_nodes
 from nn.data.tables import as_node
 from nn.data.targets import aligned, checked_weights, class_shares, refuse, weights_by_class
 from nn.scoring.logits import SIGMOID, SOFTMAX, STEP, scores_behind

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import no_grad
-from autograd.graph import forward_order
+from autograd.graph.order import forward_order
 from nn.data.encoding import flat_labels
 from nn.data.tables import as_node, check_rows, column_names, numbers, plain
 from nn.data.targets import TEXT_LABELS, checked_weights, class_shares, weights_by_class

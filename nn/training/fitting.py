@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.modes import switched
+from autograd.graph.modes import switched
 from nn.data.splitting import split_rows
 from nn.data.tables import check_rows
 from nn.modules.module import Module, in_mode

@@ -10,7 +10,7 @@ import numpy as np
 
 import autograd
 from autograd import Node
-from autograd.recording import constant
+from autograd.graph.recording import constant
 from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
 

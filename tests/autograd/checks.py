@@ -150,7 +150,7 @@ def check_unrolled(record):
     scalar = autograd.unroll(total)
     scalar.backward()
     assert_same(scalar, total)
-    graph = autograd.graph.forward_order(scalar)
+    graph = autograd.graph.order.forward_order(scalar)
     assert all(isinstance(x, Value) for x in graph)
     found = {x.label: x.grad for x in graph if x.op is None}
     for leaf in leaves:

@@ -29,7 +29,7 @@ def by_forward_mode(f, point):
 def by_unrolling(f, point):
     leaf = Tensor(point)
     root = f(*leaf)
-    values = autograd.unrolling.unroll_all(root)
+    values = autograd.debugging.unrolling.unroll_all(root)
     values[root].item().backward()
     return values[root].item().data, [x.grad for x in values[leaf]]
 
@@ -142,7 +142,7 @@ def test_every_node_and_edge_of_the_course_graph(make):
 
 
 def eagerly(f, *args):
-    return f(*[autograd.recording.leaf(x) for x in args]).data
+    return f(*[autograd.graph.recording.leaf(x) for x in args]).data
 
 
 @pytest.mark.parametrize("call", [eagerly, compiled])

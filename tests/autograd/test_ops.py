@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from autograd import Tensor, numpy_calls
-from autograd.op import BUILT_IN, Op
+from autograd import Tensor
+from autograd.ops import numpy_calls
+from autograd.ops.op import BUILT_IN, Op
 from tests.autograd import checks
 from tests.autograd.records import HARMLESS, LARGE, RECORDS, TINY
 

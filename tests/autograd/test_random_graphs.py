@@ -57,7 +57,7 @@ def test_values_agree_with_tensors(program):
 def test_unrolling_keeps_the_value_and_the_gradients(program):
     leaves = [Tensor(x) for x in program.inputs()]
     root = program(*leaves)
-    values = autograd.unrolling.unroll_all(root)
+    values = autograd.debugging.unrolling.unroll_all(root)
     root.backward()
     values[root].item().backward()
     assert_same(values[root].item(), root)

@@ -37,7 +37,7 @@ def test_any_root_of_a_graph_gives_every_node_its_gradient(steps, seed):
     for _ in range(25):
         nodes.append(draw.choice(steps)(draw.choice(nodes[-3:]), draw.choice(nodes)))
     for root in draw.sample(nodes[3:], 6):
-        below = autograd.graph.forward_order(root)
+        below = autograd.graph.order.forward_order(root)
         expected = autograd.gradients(root, below)  # by the general pass, which counts for itself
         for leaf in leaves:
             leaf.grad = 0

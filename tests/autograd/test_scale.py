@@ -19,8 +19,8 @@ from autograd import Tensor, Value, grad, jit, jvp
 
 @contextmanager
 def tracing_memory():
-    autograd.value._blanks.clear()  # Values made in bulk would be counted early, or not at all
-    with mock.patch.object(autograd.value, "IN_BULK", 0):
+    autograd.graph.value._blanks.clear()
+    with mock.patch.object(autograd.graph.value, "IN_BULK", 0):
         tracemalloc.start()
         try:
             yield
@@ -73,7 +73,7 @@ def test_nothing_that_walks_a_graph_recurses(start):
     def chain(x):
         return sum([x] * depth)
 
-    root = chain(autograd.recording.leaf(start))
+    root = chain(autograd.graph.recording.leaf(start))
     assert grad(chain)(start) == jvp(chain, [start], [start])[1] == depth
     assert grad(grad(lambda x: chain(x * x)))(start) == 2 * depth
     assert autograd.find_nan(root) is None
@@ -113,7 +113,9 @@ WORK = {
     "stacking, forward": lambda n: jvp(lambda x: np.stack(list(x)), [rows(n)], [rows(n)]),
     "a list of numbers": lambda n: grad(entry_by_entry)([1.0] * n),
     "unrolled max": lambda n: autograd.unroll(Tensor(np.arange(n)).max()).backward(),
-    "pickling every node": lambda n: pickle.dumps(autograd.graph.forward_order(many_values(n))),
+    "pickling every node": lambda n: pickle.dumps(
+        autograd.graph.order.forward_order(many_values(n))
+    ),
 }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from autograd import Tensor, Value, unroll
-from autograd.graph import forward_order
+from autograd.graph.order import forward_order
 
 
 def test_a_layer_becomes_labelled_values_and_the_tensors_are_left_alone():

@@ -7,8 +7,8 @@ from PIL import Image
 import autograd
 import viz
 from autograd import Tensor, Value
-from autograd.graph import forward_order
-from autograd.op import BUILT_IN
+from autograd.graph.order import forward_order
+from autograd.ops.op import BUILT_IN
 
 ELEMENTWISE = [
     op for op in BUILT_IN.values() if op.elementwise and not op.discrete and len(op.rules) < 3

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, find_nan
-from autograd.forward import push
+from autograd.backward.general import checked_seed
+from autograd.backward.totals import conform
 from autograd.ops import elementwise
-from autograd.reverse import checked_seed
-from autograd.totals import conform
+from autograd.transforms.forward import push
 
 
 def checked_node(x: Any, role: str) -> Node:

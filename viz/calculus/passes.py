@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from autograd import Node
-from autograd.forward import push, tangents
-from autograd.op import quietly
-from autograd.reverse import backward_edges
-from autograd.totals import zeros_like
+from autograd.backward.general import backward_edges
+from autograd.backward.totals import zeros_like
+from autograd.ops.op import quietly
+from autograd.transforms.forward import push, tangents
 from viz.calculus.derivatives import local_derivative
 from viz.wording.notation import table
 

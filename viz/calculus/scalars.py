@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from autograd import Node, stack
-from autograd.graph import forward_order
-from autograd.unrolling import unroll_all
+from autograd.debugging.unrolling import unroll_all
+from autograd.graph.order import forward_order
 from viz.wording.naming import Names
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from autograd import Value
-from autograd.op import BUILT_IN
 from autograd.ops import elementwise as each
+from autograd.ops.op import BUILT_IN
 
 Number = Value | float
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
-from autograd.op import shape_of
 from autograd.ops import elementwise
+from autograd.ops.op import shape_of
 from viz.calculus.derivatives import is_scalar_edge, local_derivative
 from viz.graphs.folding import Block
 from viz.wording import symbols

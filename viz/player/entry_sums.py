@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import Node
-from autograd.forward import push
-from autograd.op import quietly
-from autograd.totals import conform
+from autograd.backward.totals import conform
+from autograd.ops.op import quietly
+from autograd.transforms.forward import push
 from viz.calculus.passes import Step
 from viz.canvas.marks import Rect
 from viz.graphs import cards, heatmaps

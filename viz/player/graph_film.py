@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from autograd import Node
-from autograd.graph import forward_order
-from autograd.totals import zeros_like
+from autograd.backward.totals import zeros_like
+from autograd.graph.order import forward_order
 from viz.calculus import passes
 from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, values_seen
 from viz.calculus.passes import Step

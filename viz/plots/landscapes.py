@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd import trees
+from autograd.transforms import trees
 from nn import Minimum
 from nn.optimizers.minimizing import Layout
 from nn.training.step import as_batch

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
-from autograd.op import quietly
+from autograd.ops.op import quietly
 from viz.wording.notation import printable, shortened
 
 LONGEST_NAME = 32

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
-from autograd.op import Op, Params
-from autograd.operators import Operators
 from autograd.ops import elementwise, indexing, shapes
+from autograd.ops.op import Op, Params
+from autograd.ops.operators import Operators
 from viz.wording.naming import Names
 from viz.wording.notation import dimensions, number, printable
 

@@ -28,9 +28,9 @@ from autograd.compiler.captures.bytecode import (
 )
 from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot, contents
 from autograd.compiler.tracer import Untraceable
-from autograd.modes import Mode
-from autograd.node import Node
-from autograd.op import BUILT_IN, Op
+from autograd.graph.modes import Mode
+from autograd.graph.node import Node
+from autograd.ops.op import BUILT_IN, Op
 
 MOST_FUNCTIONS = 1000
 

@@ -10,7 +10,7 @@ import numpy as np
 from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Variant
-from autograd.modes import mode
+from autograd.graph.modes import mode
 
 if TYPE_CHECKING:
     from autograd.compiler.jitted import Jitted

@@ -13,16 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
-from autograd.forward import tangents as push_tangents
-from autograd.modes import mode, switched
-from autograd.node import Node
-from autograd.op import shape_of
+from autograd.backward.general import BackwardPass, checked_seed
+from autograd.backward.totals import zeros_like
+from autograd.graph.modes import mode, switched
+from autograd.graph.node import Node
+from autograd.graph.recording import leaf
+from autograd.graph.tensor import as_floats, holds_nodes, stack_nested
 from autograd.ops import elementwise, shapes
-from autograd.recording import leaf
-from autograd.reverse import Sweep, checked_seed
-from autograd.tensor import as_floats, holds_nodes, stack_nested
-from autograd.totals import zeros_like
+from autograd.ops.op import shape_of
+from autograd.transforms import trees
+from autograd.transforms.forward import tangents as push_tangents
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -85,7 +85,7 @@ class Call:
     def value(self) -> Any:
         return self.shaped(self.outputs, self.roots)
 
-    def pull(self, sweep: Sweep, seeds: Any, as_nodes: bool = False) -> list[Any]:
+    def pull(self, sweep: BackwardPass, seeds: Any, as_nodes: bool = False) -> list[Any]:
         if as_nodes or self.as_nodes:
             with switched(recording=True):
                 found = sweep.run(seeds, as_nodes=True)
@@ -93,8 +93,8 @@ class Call:
             found = sweep.run(seeds)
         return [found[x] if x in found else zeros_like(x) for x in self.variables]
 
-    def sweep(self, *roots: Node) -> Sweep:
-        return Sweep(roots, self.variables, stop=True)
+    def sweep(self, *roots: Node) -> BackwardPass:
+        return BackwardPass(roots, self.variables, stop=True)
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd.modes import mode
-from autograd.node import Node
-from autograd.op import BUILT_IN, shape_of
+from autograd.backward.totals import Totals, conform, unbroadcast
+from autograd.graph.modes import mode
+from autograd.graph.node import Node
 from autograd.ops import logic
 from autograd.ops.elementwise import where
+from autograd.ops.op import BUILT_IN, shape_of
 from autograd.ops.reductions import kept
 from autograd.ops.shapes import astype
-from autograd.totals import Totals, conform, unbroadcast
 
 
 class Liveness:

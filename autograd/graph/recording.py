@@ -8,12 +8,12 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 import autograd
-from autograd.modes import mode, unusual
-from autograd.node import Node
-from autograd.op import Op, Operand, Params, quietly, shape_of
+from autograd.graph.modes import mode, unusual
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor, as_floats, holds_nodes, stack_nested
+from autograd.graph.value import RECORDERS, Value, WideValue, count_uses
 from autograd.ops import elementwise, indexing, linalg, shapes
-from autograd.tensor import Tensor, as_floats, holds_nodes, stack_nested
-from autograd.value import RECORDERS, Value, WideValue, count_uses
+from autograd.ops.op import Op, Operand, Params, quietly, shape_of
 
 _blank = object.__new__
 
@@ -68,7 +68,7 @@ def in_mode(node: Any) -> Any:
     if node.op.discrete:
         return node._data[()] if isinstance(node, Tensor) else node._data
     if mode.debugging:
-        autograd.nans.check_forward(node)
+        autograd.debugging.nans.check_forward(node)
     if mode.recording:
         return node
     if not isinstance(node, Tensor):

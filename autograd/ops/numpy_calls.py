@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import GradientError
-from autograd.op import BUILT_IN, Operand, shape_of
 from autograd.ops import elementwise as each
 from autograd.ops import indexing, linalg, logic, reductions, shapes
+from autograd.ops.op import BUILT_IN, Operand, shape_of
 
 UFUNCS: dict[Any, Callable[..., Any]] = {
     **{

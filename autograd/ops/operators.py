@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd import numpy_calls
-from autograd.op import Op, Operand
 from autograd.ops import elementwise as each
-from autograd.ops import indexing, linalg, logic, reductions, shapes
+from autograd.ops import indexing, linalg, logic, numpy_calls, reductions, shapes
+from autograd.ops.op import Op, Operand
 
 
 def _method(op: Op) -> Callable[..., Any]:

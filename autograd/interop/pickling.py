@@ -11,11 +11,11 @@ import weakref
 from typing import Any
 
 from autograd.errors import GradientError
-from autograd.graph import forward_order
-from autograd.modes import mode
-from autograd.node import Node
-from autograd.tensor import Tensor
-from autograd.value import Value, WideValue, count_uses
+from autograd.graph.modes import mode
+from autograd.graph.node import Node
+from autograd.graph.order import forward_order
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value, WideValue, count_uses
 
 _RECORD = ("op", "_data", "_grad", "label")
 _FIELDS: dict[type, tuple[str, ...]] = {

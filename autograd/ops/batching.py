@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from autograd.op import Op, Params, shape_of
-from autograd.operators import Operators
 from autograd.ops import indexing, linalg, reductions, shapes
+from autograd.ops.op import Op, Params, shape_of
+from autograd.ops.operators import Operators
 
 _ALONG_AXES = (reductions.sum_op, reductions.mean_op, reductions.cumsum_op)
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import autograd
-from autograd import scalar_reverse
+from autograd.backward import values as scalar_reverse
 from autograd.errors import GradientError
-from autograd.modes import collector_paused, mode, unusual
-from autograd.node import Node, in_place
-from autograd.op import BUILT_IN, REFUSED, Op, Params
+from autograd.graph.modes import collector_paused, mode, unusual
+from autograd.graph.node import Node, in_place
 from autograd.ops import elementwise as each
+from autograd.ops.op import BUILT_IN, REFUSED, Op, Params
 
 _NUMBERS = {float, int, np.float64}
 
@@ -71,7 +71,7 @@ def _recorder(op: Op) -> Callable[..., Any]:
         node._grad = 0.0
         node._uses = 0
         node.label = None
-        return autograd.recording.in_mode(node) if unusual else node
+        return autograd.graph.recording.in_mode(node) if unusual else node
 
     return record
 
@@ -162,8 +162,8 @@ class Value(Node):
             if type(x) in _PLAIN and type(y) in _PLAIN:
                 return RECORDERS[op](*inputs)
         if op.elementwise and all(isinstance(x, _SCALARS) for x in inputs):
-            return autograd.recording.apply_to_values(op, inputs)
-        return autograd.recording.apply(op, inputs, params)
+            return autograd.graph.recording.apply_to_values(op, inputs)
+        return autograd.graph.recording.apply(op, inputs, params)
 
     def _gradient(self) -> float:
         return self._grad + 0.0  # never −0

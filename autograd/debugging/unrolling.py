@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd.graph import forward_order
-from autograd.modes import switched
-from autograd.node import Node
-from autograd.op import Op, Params
+from autograd.graph.modes import switched
+from autograd.graph.node import Node
+from autograd.graph.order import forward_order
+from autograd.graph.recording import apply_to_values
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
+from autograd.interop.primitives import Primitive
 from autograd.ops import elementwise, linalg, reductions, shapes
 from autograd.ops.indexing import Assembly, scatter
-from autograd.primitives import Primitive
-from autograd.recording import apply_to_values
-from autograd.tensor import Tensor
-from autograd.value import Value
+from autograd.ops.op import Op, Params
 
 MOST_VALUES = 2_000_000
 

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from autograd.graph import forward_order
-from autograd.modes import switched
-from autograd.node import Node
-from autograd.op import quietly, shape_of
+from autograd.backward.general import BackwardPass, as_seen
+from autograd.backward.totals import conform, zeros_like
+from autograd.graph.modes import switched
+from autograd.graph.node import Node
+from autograd.graph.order import forward_order
+from autograd.graph.recording import leaf
 from autograd.ops import elementwise, indexing
-from autograd.recording import leaf
-from autograd.reverse import Sweep, as_seen
-from autograd.totals import conform, zeros_like
+from autograd.ops.op import quietly, shape_of
 
 
 @quietly
@@ -62,6 +62,6 @@ def push(node: Any, i: int, tangent: Any, as_nodes: bool = False) -> Any:
             pulled = conform(op.pull(i, g, out, inputs, node.params), node.inputs[i])
         if not isinstance(pulled, Node):
             return zeros_like(node)
-        sweep = Sweep([pulled], [g], stop=True)
+        sweep = BackwardPass([pulled], [g], stop=True)
         result = sweep.run([(pulled, tangent)], as_nodes).get(g, 0.0)
     return conform(result, node)

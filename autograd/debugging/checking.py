@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
-from autograd.modes import no_grad
-from autograd.recording import leaf
-from autograd.tensor import as_floats
-from autograd.transforms import Argnums, Function, chosen, grad, plain
+from autograd.graph.modes import no_grad
+from autograd.graph.recording import leaf
+from autograd.graph.tensor import as_floats
+from autograd.transforms import trees
+from autograd.transforms.derivatives import Argnums, Function, chosen, grad, plain
 
 
 def numerical_grad(f: Function, argnums: Argnums = 0, step: float = 1e-6) -> Function:

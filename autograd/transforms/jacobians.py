@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from autograd import trees
-from autograd.batching import Batch
-from autograd.forward import tangents
-from autograd.modes import switched
-from autograd.node import Node
-from autograd.op import shape_of
+from autograd.backward.totals import zeros_like
+from autograd.graph.modes import switched
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.interop.primitives import Primitive
 from autograd.ops import indexing, shapes
-from autograd.primitives import Primitive
-from autograd.tensor import Tensor
-from autograd.totals import zeros_like
-from autograd.transforms import Argnums, Call, Function, grad
+from autograd.ops.batching import Batch
+from autograd.ops.op import shape_of
+from autograd.transforms import trees
+from autograd.transforms.derivatives import Argnums, Call, Function, grad
+from autograd.transforms.forward import tangents
 
 MOST_ENTRIES = 1 << 18  # in a batch of gradients for the graph's largest node
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from autograd.backward.general import BackwardPass, Edge
+from autograd.backward.totals import Part
 from autograd.errors import NonFiniteError
-from autograd.graph import forward_order
-from autograd.modes import collector_paused
-from autograd.node import Node
+from autograd.graph.modes import collector_paused
+from autograd.graph.node import Node
+from autograd.graph.order import forward_order
 from autograd.ops.elementwise import where
-from autograd.reverse import Edge, Sweep
-from autograd.totals import Part
 
 _LIBRARIES = ("autograd", "nn", "numpy")
 _made_at: dict[int, traceback.FrameSummary] = {}  # by the id of each node made under debug()
@@ -84,7 +84,9 @@ def find_nan(root: Node) -> Culprit | None:
         if node in matters and not _finite(node._data):
             return Culprit(node, "forward", node._data)
     culprits: list[Culprit | None] = []
-    gradients = Sweep([root]).run([(root, 1.0)], watch=lambda edge: culprits.append(_blame(edge)))
+    gradients = BackwardPass([root]).run(
+        [(root, 1.0)], watch=lambda edge: culprits.append(_blame(edge))
+    )
     # If every contribution is finite, their sum may still have overflowed.
     culprits += [Culprit(x, "backward", g) for x, g in gradients.items() if not _finite(g)]
     return next(filter(None, culprits), None)

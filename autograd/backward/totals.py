@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd.batching import Batch
-from autograd.node import Node
-from autograd.op import shape_of
+from autograd.graph.node import Node
+from autograd.graph.tensor import Tensor
+from autograd.graph.value import Value
 from autograd.ops import indexing, reductions, shapes
-from autograd.tensor import Tensor
-from autograd.value import Value
+from autograd.ops.batching import Batch
+from autograd.ops.op import shape_of
 
 
 class Part(NamedTuple):

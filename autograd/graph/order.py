@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from typing import Any
 
-from autograd.node import Node
+from autograd.graph.node import Node
 
 
 def forward_order(*roots: Node, known: Container[Node] = ()) -> list[Node]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from autograd.node import Node
-from autograd.op import Op, Params, Rule, quietly, shape_of
+from autograd.graph.node import Node
+from autograd.graph.recording import apply_to_values
+from autograd.graph.tensor import Tensor
+from autograd.ops.op import Op, Params, Rule, quietly, shape_of
 from autograd.ops.shapes import as_value
-from autograd.recording import apply_to_values
-from autograd.tensor import Tensor
 
 
 class Primitive(Op):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd.errors import GradientError
-from autograd.modes import mode, unusual
-from autograd.node import Node
+from autograd.graph.modes import mode, unusual
+from autograd.graph.node import Node
 from autograd.ops import indexing, shapes
 
 

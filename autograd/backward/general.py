@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import autograd
+from autograd.backward.masks import Liveness
+from autograd.backward.totals import Part, Totals, conform, zeros_like
 from autograd.errors import GradientError
-from autograd.graph import backward_order
-from autograd.liveness import Liveness
-from autograd.modes import mode, switched
-from autograd.node import Node
-from autograd.op import quietly, shape_of
+from autograd.graph.modes import mode, switched
+from autograd.graph.node import Node
+from autograd.graph.order import backward_order
+from autograd.graph.recording import alias
+from autograd.graph.tensor import Tensor, as_floats
 from autograd.ops import elementwise, indexing
-from autograd.recording import alias
-from autograd.tensor import Tensor, as_floats
-from autograd.totals import Part, Totals, conform, zeros_like
+from autograd.ops.op import quietly, shape_of
 
 
 class Edge(NamedTuple):
@@ -34,7 +34,7 @@ class Edge(NamedTuple):
     """In the input's shape, so with any broadcasting already summed; or a `Part` of it."""
 
 
-class Sweep:
+class BackwardPass:
     """The edges from some roots down to `wrt` (or to every leaf), ready to be run on any seeds."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Sweep:
             totals.add(root, seed)
         liveness = Liveness([root for root, _ in seeds]) if self.has_where else None
         if watch is None and mode.debugging:
-            watch = autograd.nans.check_backward
+            watch = autograd.debugging.nans.check_backward
         for node, edges in self.edges:
             g = totals.pop(node)
             if g is None:
@@ -141,7 +141,7 @@ def backward(root: Node, seed: Any = None) -> None:
             "Compute the result outside that block"
         )
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
-    sweep = Sweep([root])
+    sweep = BackwardPass([root])
     if mode.tracer:
         mode.tracer.store_grads(sweep.run([(root, seed)], as_nodes=True))
         return
@@ -174,9 +174,9 @@ def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
     as_nodes = mode.nested or isinstance(seed, Node)
     if as_nodes:
         with switched(recording=True):
-            found = Sweep([root], wrt).run(seeds, as_nodes)
+            found = BackwardPass([root], wrt).run(seeds, as_nodes)
     else:
-        found = Sweep([root], wrt).run(seeds)
+        found = BackwardPass([root], wrt).run(seeds)
     results, seen = [], set()
     for x in wrt:
         g = found[x] if x in found else zeros_like(x)
@@ -197,5 +197,5 @@ def backward_edges(root: Node, seed: Any = None) -> tuple[list[Edge], dict[Node,
             edge = edge._replace(contribution=indexing.place([edge.contribution], shape))
         edges.append(edge)
 
-    found = Sweep([root]).run([(root, checked_seed(root, seed))], watch=keep)
+    found = BackwardPass([root]).run([(root, checked_seed(root, seed))], watch=keep)
     return edges, found

@@ -10,10 +10,10 @@ import numpy as np
 
 import autograd
 from autograd.errors import GradientError
-from autograd.modes import mode, unusual
-from autograd.op import Op, Params
-from autograd.operators import Operators
+from autograd.graph.modes import mode, unusual
 from autograd.ops import elementwise
+from autograd.ops.op import Op, Params
+from autograd.ops.operators import Operators
 
 
 def in_place(operator: Callable[..., Any]) -> Callable[..., Any]:
@@ -91,13 +91,13 @@ class Node(Operators):
         Leaves add to what they hold, and other nodes are overwritten. `seed` is this node's own
         gradient: 1 unless given, and needed when the node holds several numbers.
         """
-        autograd.reverse.backward(self, seed)
+        autograd.backward.general.backward(self, seed)
 
     def detach(self) -> Any:
         """A new leaf with the same numbers, through which no gradient flows back."""
         if unusual and mode.tracer:
             return mode.tracer.new_leaf(elementwise.detach(self))
-        return autograd.recording.leaf(self._data)
+        return autograd.graph.recording.leaf(self._data)
 
     def item(self) -> float:
         """The node's one number as a Python float."""
@@ -114,7 +114,7 @@ class Node(Operators):
         return math.prod(self.shape)
 
     def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-        return autograd.recording.apply(op, inputs, params)
+        return autograd.graph.recording.apply(op, inputs, params)
 
     def _numbers(self) -> Any:
         """The data, on its way out to plain Python, where the compiler cannot follow it."""
@@ -173,4 +173,4 @@ class Node(Operators):
         return np.array2string(np.asarray(self._numbers()), formatter=formatter)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return autograd.pickling.reduce(self)
+        return autograd.interop.pickling.reduce(self)

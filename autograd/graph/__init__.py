@@ -1,0 +1,1 @@
+"""The graph: its nodes, and how ops and writes on them are recorded."""
