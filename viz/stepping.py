@@ -20,6 +20,8 @@ from viz.player import frames, output
 from viz.player.film import Film
 from viz.player.graph_film import GraphFilm
 from viz.saving import Where, checked_path
+from viz.updating import trial
+from viz.updating.film import UpdateFilm
 from viz.wording.naming import Names, callers_variables
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
@@ -37,12 +39,14 @@ def steps(
     predict: bool = False,
     model: Any = None,
     seed: Any = None,
+    optimizer: Any = None,
 ) -> Steps:
     """The forward pass and then the backward pass, one step at a time. It changes no `.grad`.
 
     `mode="forward"` carries a tangent up from the node `wrt` in place of the backward pass.
     `depth="scalars"` steps through Tensors one number at a time.
     `predict=True` starts the player with each number hidden until it is asked for.
+    `optimizer` adds the update that it would make, and changes neither itself nor the weights.
 
     >>> from autograd import Value
     >>> x = Value(3)
@@ -61,19 +65,27 @@ def steps(
         )
     _check_size(root)
     names = Names(root, callers_variables(), model)
+    if optimizer is not None:
+        trial.check(optimizer, root, names, wrt, seed)
+    scalars = {}
     if depth == "scalars":
         if wrt is not None:
             raise ValueError(
                 'depth="scalars" replaces every node, wrt included. Leave out one of them'
             )
-        unrolled(names)
+        scalars = unrolled(names)
         root = names.root
         _check_size(root)
     diagram = Diagram(forward_order(root), names)
     if wrt is not None:
         _check_start(checked_node(wrt, "wrt"), diagram, seed)
     film = GraphFilm(diagram, wrt, seed_for(root if wrt is None else wrt, seed), direction)
-    return Steps(film, film.numbers.finals, predict)
+    totals = film.numbers.finals
+    if optimizer is not None:
+        return Steps(
+            UpdateFilm(film, root, names, trial.Trial(optimizer, scalars)), totals, predict
+        )
+    return Steps(film, totals, predict)
 
 
 def _check_size(root: Node) -> None:

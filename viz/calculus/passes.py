@@ -31,7 +31,7 @@ class Step:
     """One moment of a pass. `str()` tells it in symbols, numbers and words."""
 
     phase: str
-    """"start", "forward", "seed", "backward" (or "tangent" in forward mode), or "done"."""
+    """"start", "forward", "seed", "backward" (or "tangent" in forward mode), "done" or "update"."""
     node: Node
     """The node that gets a value, or a contribution to its gradient or tangent."""
     value: Any = None

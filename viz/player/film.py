@@ -11,10 +11,8 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from autograd import Node
 from viz.calculus.passes import Step
+from viz.calculus.replay import Source
 from viz.canvas.marks import Mark, Point
-
-Source = Node | tuple[Node, int]
-"""A leaf, or `(node, i)` for a plain array that is operand `i` of a node."""
 
 
 class Entry(NamedTuple):

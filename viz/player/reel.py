@@ -44,29 +44,39 @@ def reel(film: Film, predict: bool, write: Writer | None = None) -> dict[str, An
             look = n, write(partial(_look, part, n)), write(partial(_detail, part, n))
             parts[part.key]["looks"].append(look)
         focus = [part.key for part in film.focus(n)]
-        steps.append({"focus": focus, "caption": write(partial(_step, n))})
-    key = [*film.key, ("partial", "not final yet")] if isinstance(film, GraphFilm) else film.key
+        steps.append(
+            {"phase": film.steps[n].phase, "focus": focus, "caption": write(partial(_step, n))}
+        )
+    of_graph = isinstance(_passes(film), GraphFilm)
+    key = [*film.key, *[("partial", "not final yet")] * of_graph]
     return {
         "template": page.read("player/player.html"),
         "words": WORDS,
         "size": film.size,
         "key": [(themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
         "parts": parts,
-        "flows": _add_sums(film, parts, write) if isinstance(film, GraphFilm) else [],
+        "flows": _add_sums(film, parts, write) if of_graph else [],
         "steps": steps,
         "predict": predict,
     }
 
 
-def _add_sums(film: GraphFilm, parts: dict[str, Any], write: Writer) -> list[tuple[str, str, str]]:
+def _passes(film: Film) -> Any:
+    """A film without any update that follows it."""
+    return getattr(film, "passes", film)
+
+
+def _add_sums(whole: Film, parts: dict[str, Any], write: Writer) -> list[tuple[str, str, str]]:
     """Give each node the sum behind its derivative. Returns the flows that light its paths."""
+    film = _passes(whole)
     chains = Chains(film)
     for node, box in film.diagram.box_of.items():
         caption = write(partial(_chain, chains, node))
         parts[box.key]["chain"] = {"final": chains.final(node), "caption": caption}
     for key, spots in entry_sums.spots(film).items():
+        wiped = [(n, "") for n, *_ in parts[key]["looks"] if n >= len(film.steps)]  # by an update
         parts[key]["spots"] = [
-            {"place": [round(x, 1) for x in cell[:4]], "sums": sums} for cell, sums in spots
+            {"place": [round(x, 1) for x in cell[:4]], "sums": sums + wiped} for cell, sums in spots
         ]
     return chains.flows
 
@@ -83,8 +93,8 @@ def _step(n: int, film: Film) -> dict[str, Any]:
     return _caption(film.tell(n))
 
 
-def _chain(chains: Chains, node: Node, film: GraphFilm) -> dict[str, Any]:
-    return _caption(chains.tell(film, node))
+def _chain(chains: Chains, node: Node, film: Film) -> dict[str, Any]:
+    return _caption(chains.tell(_passes(film), node))
 
 
 def _caption(step: Step) -> dict[str, Any]:

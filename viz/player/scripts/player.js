@@ -39,7 +39,9 @@ export class Player {
         fitted = size;
         // Changing a size while it is being observed is an error, so wait for the next frame.
         requestAnimationFrame(() => {
-          this.caption.reserve(this.film.steps.map((step) => this.fill(step.caption)));
+          // An optimiser's rule can be far longer than the rest, and takes its room when it comes.
+          const usual = this.film.steps.filter((step) => step.phase !== "update");
+          this.caption.reserve(usual.map((step) => this.fill(step.caption)));
           this.show();
         });
       }

@@ -74,7 +74,7 @@ export class Stage {
   }
 
   spotsOf(part) {
-    return (part.spots ?? []).filter((spot) => current(spot.sums, this.at));
+    return (part.spots ?? []).filter((spot) => current(spot.sums, this.at)?.[1]);
   }
 
   showTip(part, spot) {
