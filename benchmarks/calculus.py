@@ -72,19 +72,25 @@ def rows() -> Iterator[Row]:
                 peers = {"JAX jit": (partial(_ready, theirs, jax.device_put(x)), None)}
                 yield from Race(f"{work}: jit", partial(fast, x), peers, rounds=5).run()
                 assert fast.compiled, fast.reason
-    for size in (10, 100):
-        f, x = problems.rosenbrock(np, size)[0], np.full(size, 0.5)
+    yield from minimizing()
+
+
+def minimizing() -> Iterator[Row]:
+    # From 0.5 the way to the minimum is short. From 0 it passes the variables one after another.
+    for size, start, jit in [(10, 0.5, None), (100, 0.5, None), (100, 0.5, True), (100, 0, None)]:
+        f, x = problems.rosenbrock(np, size)[0], np.full(size, float(start))
         derivatives = {"jac": scipy.optimize.rosen_der, "hess": scipy.optimize.rosen_hess}
         solve = partial(
             scipy.optimize.minimize, f, x, method="trust-exact", tol=1e-8, **derivatives
         )
+        target = 1 if size == 100 else None
+        peers = {"SciPy, derivatives by hand": (lambda solve=solve: solve().x, target)}
+        if start and not jit:
+            peers["SciPy, no derivatives"] = lambda f=f, x=x: scipy.optimize.minimize(f, x).x, None
         yield from Race(
-            f"minimize by Newton, rosenbrock {size}",
-            lambda f=f, x=x: nn.minimize(f, x, method="newton").x,
-            {
-                "SciPy, derivatives by hand": (lambda solve=solve: solve().x, None),
-                "SciPy, no derivatives": (lambda f=f, x=x: scipy.optimize.minimize(f, x).x, None),
-            },
+            f"minimize by Newton, rosenbrock {size} from {start}" + ": jit" * bool(jit),
+            lambda f=f, x=x, jit=jit: nn.minimize(f, x, method="newton", jit=jit).x,
+            peers,
             tolerance=1e-4,
             rounds=3,
         ).run()

@@ -1,5 +1,5 @@
 """From gradients to better parameters.
 
 `update_rules.py` has the mathematics and `optimizer.py` applies it. `minimizing.py` runs the same
-rules, or Newton's method, on a plain function.
+rules, or the methods in `descent/`, on a plain function.
 """

@@ -16,7 +16,10 @@ from autograd.ops.op import quietly
 from autograd.ops.shapes import as_value
 from autograd.transforms import trees
 from nn.data.tables import numbers
-from nn.optimizers.newton import Descent, Evaluate, Point, lbfgs, newton
+from nn.optimizers.descent import runs
+from nn.optimizers.descent.lbfgs import lbfgs
+from nn.optimizers.descent.newton import newton
+from nn.optimizers.descent.points import Point
 from nn.optimizers.update_rules import OPTIMIZERS
 from nn.settings import amount, choice, count
 
@@ -31,6 +34,7 @@ class Minimum:
     x: Any
     value: float
     converged: bool
+    """Whether it met `gtol` or `target`, or else found no clearly lower point nearby."""
     message: str
     """Why it stopped."""
     method: str
@@ -64,7 +68,7 @@ def minimize(
             until only rounding is left, and the others stop at 1e-6 (times the first gradient's
             norm, if that is below 1).
         target: Stop when f is this small.
-        jit: Whether to compile the gradient. By default it does so once a run has proved long.
+        jit: Whether to compile the derivatives. By default it does so once a run has proved long.
 
     >>> found = minimize(lambda x: (x[0] - 1) ** 2 + 10 * (x[1] - x[0] ** 2) ** 2, [0, 0])
     >>> found.x.round(8), found.converged
@@ -80,52 +84,36 @@ def minimize(
     def flat_f(x: Any) -> Any:
         return f(layout.tree(x))
 
-    evaluate = _evaluator(flat_f, jit)
+    both = _compiled_when_worthwhile(autograd.value_and_grad(flat_f), jit)
+
+    def evaluate(x: np.ndarray) -> Point:
+        value, gradient = both(x)
+        return Point(x, np.asarray(value).item(), gradient)
+
     at = evaluate(layout.start)
     if not at.finite():
         raise ValueError(
             f"at x0, f is {at.value} and its gradient is {at.gradient}. Start where both are "
             "finite; autograd.debug() finds the op at fault"
         )
-    if method in (newton, lbfgs):
-        if options:
-            raise TypeError(
-                f"{method.__name__} finds its own step size and takes no {next(iter(options))}. "
-                'Leave it out, or choose a method such as "sgd"'
-            )
-        curved = [autograd.hessian(flat_f)] if method is newton else []
-        descent = method(evaluate, *curved, at)
-    else:
-        x = Tensor(at.x)
-        descent = _follow(method([x], **options), x, evaluate, at)
-        gtol = 1e-6 * min(1.0, float(np.linalg.norm(at.gradient))) if gtol is None else gtol
     gtol = None if gtol is None else amount("gtol", gtol)
-
-    path, values, converged = [], [], True
-    for taken in forever():
-        path.append(at.x)
-        values.append(at.value)
-        if target is not None and at.value <= target:
-            message = "f reached the target"
-        elif gtol is not None and np.linalg.norm(at.gradient) <= gtol:
-            message = "the gradient is small"
-        else:
-            try:
-                after = next(descent)
-            except StopIteration as stop:
-                converged = stop.value
-                message = "the gradient is as small as rounding allows"
-                if not converged:
-                    message = "no step lowers f, which may have a kink or an edge here"
-            else:
-                if taken < steps and after.finite():
-                    at = after
-                    continue
-                converged, message = False, f"it took all {steps} steps"
-                if taken < steps or at.value > values[0]:
-                    message = f"it diverged by step {taken + 1}: lower lr, or rescale x"
-        break
-    points = [layout.tree(x) for x in path]
+    run: runs.Run
+    if method not in (newton, lbfgs):
+        x = Tensor(at.x)
+        run = runs.ByOptimizer(evaluate, at, method([x], **options), x, judged=gtol is None)
+    elif options:
+        raise TypeError(
+            f"{method.__name__} finds its own step size and takes no {next(iter(options))}. "
+            'Leave it out, or choose a method such as "sgd"'
+        )
+    elif method is newton:
+        hessian = _compiled_when_worthwhile(autograd.hessian(flat_f), jit)
+        run = runs.ByNewton(evaluate, at, hessian)
+    else:
+        run = runs.ByLBFGS(evaluate, at)
+    converged, message = run.finish(steps, gtol, target)
+    path, at = run.path, run.path[-1]
+    points = [layout.tree(point.x) for point in path]
     return Minimum(
         x=layout.tree(at.x.copy()),
         value=at.value,
@@ -135,29 +123,21 @@ def minimize(
         steps=len(path) - 1,
         gradient=layout.tree(at.gradient),
         path=np.array(points) if isinstance(layout.x0, np.ndarray) else points,
-        values=np.array(values),
+        values=np.array([point.value for point in path]),
     )
 
 
-def _follow(optimizer: Any, x: Tensor, evaluate: Evaluate, at: Point) -> Descent:
-    while True:
-        optimizer.update([at.gradient])
-        at = evaluate(x.data.copy())
-        yield at
+def _compiled_when_worthwhile(f: Callable[[Any], Any], jit: bool | None) -> Callable[[Any], Any]:
+    calls, compile_at = forever(), WORTH_COMPILING if jit is None else 0 if jit else None
 
-
-def _evaluator(f: Callable[[Any], Any], jit: bool | None) -> Evaluate:
-    both, calls = autograd.value_and_grad(f), forever()
-    compile_at = WORTH_COMPILING if jit is None else 0 if jit else None
-
-    def evaluate(x: np.ndarray) -> Point:
-        nonlocal both
+    def call(x: Any) -> Any:
+        nonlocal f
         if next(calls) == compile_at:
-            both = autograd.jit(both)
-        value, gradient = both(x)
-        return Point(x, np.asarray(value).item(), gradient)
+            f = autograd.jit(f)
+        with autograd.no_grad():  # so that the results are plain numbers, whatever nodes f reads
+            return f(x)
 
-    return evaluate
+    return call
 
 
 class Layout:
