@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,17 @@ def seed_for(node: Node, seed: Any) -> Any:
     return conform(checked_seed(node, seed.data if isinstance(seed, Node) else seed), node)
 
 
+def operands_seen(node: Node) -> Sequence[Any]:
+    """The numbers that a node's op took. Under a trace, where `.data` is a node, they are too."""
+    return node.inputs if node.inputs and isinstance(node.data, Node) else node.operands
+
+
 def values_seen(order: list[Node]) -> dict[Node, Any]:
     """Each node's numbers as the graph used them, even if a leaf has changed since."""
     values = {node: node.data for node in order}
     # A linear op keeps no copy of an array, so let the other ops have the last word.
     for node in sorted(order, key=lambda node: bool(node.op and not node.op.linear)):
-        for x, seen in zip(node.inputs, node.operands):
+        for x, seen in zip(node.inputs, operands_seen(node)):
             if isinstance(x, Node) and x.op is None:
                 values[x] = seen
     return {node: x.copy() if node.shape and not node.op else x for node, x in values.items()}
@@ -48,7 +54,8 @@ def local_derivative(node: Any, i: int) -> Any:
     if not node.op.differentiable(i):
         return 0.0
     if is_scalar_edge(node, i):
-        return float(push(node, i, 1.0))
+        slope = push(node, i, 1.0)
+        return slope if isinstance(slope, Node) else float(slope)
     return push(node, i, np.ones(node.shape, node.dtype)) if node.op.elementwise else None
 
 
@@ -61,9 +68,11 @@ RELU_OFF = "ReLU off"
 """Not "dead", which means off for every example: a graph may show just one."""
 
 
-def is_off(node: Node) -> bool:
+def is_off(node: Any) -> bool:
     """Whether this is a ReLU that lets no gradient through."""
-    return node.op is elementwise.relu and not np.any(node.data)
+    return node.op is elementwise.relu and not (
+        np.any(node.data) if np.ndim(node.data) else node.data
+    )
 
 
 def first_nan(root: Node, *numbers: dict[Node, Any]) -> dict[Node, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from autograd import Node, Tensor, Value
+from autograd import Node, Tensor, Value, no_grad
 from autograd.graph.modes import switched
 from autograd.graph.order import forward_order
 from autograd.ops import elementwise
@@ -16,7 +16,7 @@ Source = Node | tuple[Node, int]
 
 
 @switched(recording=True)
-def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Node, Node]:
+def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
     """A new node for each under `root`. Sources hold what is `given`, or else what the graph saw.
 
     >>> x = Value(3)
@@ -26,19 +26,38 @@ def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Node, Node]:
     """
     order = forward_order(root)
     seen = values_seen(order)
-    twins: dict[Node, Node] = {}
+    twins: dict[Source, Node] = {}
     for node in order:
-        operands = [
-            twins[x] if isinstance(x, Node) else given.get((node, i), x)
+        for i in range(len(node.inputs)):
+            if (node, i) in given:
+                twins[node, i] = _leaf(given[node, i], Tensor)
+        inputs = [
+            twins[x] if isinstance(x, Node) else twins.get((node, i), x)
             for i, x in enumerate(node.inputs)
         ]
-        if node.op is not None and any(isinstance(x, Node) for x in operands):
-            twins[node] = node.op(*operands, **node.params)
+        if node.op is not None and any(isinstance(x, Node) for x in inputs):
+            twins[node] = node.op(*inputs, **node.params)
         else:
-            x = given.get(node, seen[node])
             kind = Value if isinstance(node, Value) else Tensor
-            twins[node] = x if isinstance(x, Node) else kind(x)
+            twins[node] = _leaf(given.get(node, seen[node]), kind)
     return twins
+
+
+@no_grad()
+def _leaf(x: Any, kind: type[Value] | type[Tensor]) -> Node:
+    """Under a trace `x` is a node, whose own past must not become part of the graph."""
+    return elementwise.identity(x) if isinstance(x, Node) else kind(x)
+
+
+def paired(root: Node, other: Node) -> dict[Node, Node]:
+    """For each node under `root`, in forward order, its twin in a graph of the same ops.
+
+    The other graph may have a node where this one has a plain array.
+    """
+    order, twins = forward_order(root), {root: other}
+    for node in reversed(order):
+        twins.update(x for x in zip(node.inputs, twins[node].inputs) if isinstance(x[0], Node))
+    return {node: twins[node] for node in order}
 
 
 def keeps_a_choice(root: Node) -> bool:

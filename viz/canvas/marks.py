@@ -6,10 +6,11 @@ serves both themes.
 
 from __future__ import annotations
 
-import math
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 Point = tuple[float, float]
 
@@ -90,7 +91,7 @@ def straight(start: Point, end: Point) -> list[Point]:
 
 
 def sign_colour(x: float) -> str:
-    return "alarm" if not math.isfinite(x) else "positive" if x > 0 else "negative" if x else "line"
+    return "alarm" if not np.isfinite(x) else "positive" if x > 0 else "negative" if x else "line"
 
 
 @lru_cache(maxsize=4096)

@@ -52,15 +52,17 @@ def size(box: Box, heading: str) -> Point:
 
 def strength(x: Any, top: float) -> float:
     """From 0 to 1: how large `x` is next to the largest in the picture."""
-    magnitude = abs(x) if type(x) is float else largest(x)
-    return math.sqrt(min(magnitude / top, 1)) if top and math.isfinite(magnitude) else 0.0
+    magnitude = largest(x) if np.ndim(x) else abs(x)
+    return np.sqrt(np.minimum(magnitude / top, 1)) if top and np.isfinite(magnitude) else 0.0
 
 
 def colour_of(x: Any) -> str:
     """By its sign. An array whose entries have both signs is grey."""
     if not np.size(x):
         return "line"
-    low, high = (x, x) if type(x) is float else (float(np.min(x)), float(np.max(x)))
+    if not np.ndim(x):
+        return sign_colour(x)
+    low, high = float(np.min(x)), float(np.max(x))
     mixed = low < 0 < high and math.isfinite(high - low)
     return "muted" if mixed else sign_colour(low + high)
 
@@ -103,7 +105,7 @@ def _constant(box: Box, at: Rect) -> list[Mark]:
 def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     marks: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")] if box.has_value else []
     if box.has_value and reading.value is not None:
-        ink = "ink" if math.isfinite(reading.value) else "alarm"
+        ink = "ink" if np.isfinite(reading.value) else "alarm"
         marks.append(Text(at.x + at.width - PAD, at.y + 41, number(reading.value), 13, ink, "end"))
     return marks + _gradient_row(box, at, reading, top)
 
@@ -121,7 +123,7 @@ def _gradient_row(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark
         return []
     if g is None:
         return [row._replace(fill="wash"), Text(at.x + PAD, baseline, reading.heading, 11, "muted")]
-    g, final = float(g), not reading.waiting
+    final = not reading.waiting
     return [
         row._replace(fill=colour_of(g), opacity=0.16 + 0.3 * strength(g, top))
         if final

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,10 +31,16 @@ class Narrator:
     """`wrt` is the input that forward mode starts from, or None in reverse mode."""
 
     def __init__(
-        self, diagram: Diagram, wrt: Node | None, values: dict[Node, Any], finals: dict[Node, Any]
+        self,
+        diagram: Diagram,
+        wrt: Node | None,
+        values: dict[Node, Any],
+        operands: dict[Node, Sequence[Any]],
+        finals: dict[Node, Any],
     ) -> None:
         self.names, self.root, self.slope = diagram.names, diagram.root, diagram.slope
         self.wrt, self.values, self.finals = wrt, values, finals
+        self._operands = operands
         self.leaves = [node for node in values if node.op is None]
         self.quantity = "gradient" if wrt is None else "tangent"
         self._pass = "Backward pass" if wrt is None else "Forward mode"
@@ -42,6 +49,11 @@ class Narrator:
     def sought(self, node: Node) -> str:
         """The derivative that this pass finds at a node."""
         return self.slope(self.root, node) if self.wrt is None else self.slope(node, self.wrt)
+
+    def seen(self, node: Node) -> symbols.Seen:
+        """A node with the numbers that are being told, which may not be its own."""
+        numbers = self.values[node], self._operands[node]
+        return symbols.Seen(node.op, node.inputs, node.params, *numbers)
 
     def tell(self, step: Step) -> Step:
         """Fill in a step's words."""
@@ -62,7 +74,7 @@ class Narrator:
     def _value(self, step: Step) -> None:
         node: Any = step.node
         name = self.names[node]
-        formula, numbers = symbols.definition(node, self.names), symbols.definition(node)
+        formula, numbers = symbols.definition(node, self.names), symbols.definition(self.seen(node))
         step.title = f"Forward pass: {name}"
         step.terms = [
             Term("", node.op.name, formula, numbers),
@@ -73,7 +85,11 @@ class Narrator:
         step.sentence = (
             f"With {listed(inputs) or 'its inputs'} known, {name} "
             f"{'gets shape' if node.shape else 'comes to'} {brief(step.value)}"
-            + (": this ReLU is off, so no gradient will get through it." if is_off(node) else ".")
+            + (
+                ": this ReLU is off, so no gradient will get through it."
+                if is_off(self.seen(node))
+                else "."
+            )
         )
 
     def _seed(self, step: Step) -> None:
@@ -81,7 +97,7 @@ class Narrator:
         step.title = f"{self._pass}: start at {name}"
         step.terms = [Term("", "seed", sought, brief(step.total))]
         step.question = f"The pass starts at {name}. What is {sought}?"
-        why = "the seed that you gave" if np.any(step.total != 1) or step.node.size != 1 else (
+        why = "the seed that you gave" if step.node.size != 1 or step.total != 1 else (
             f"1, because {name} changes exactly as fast as itself"
         )  # fmt: skip
         others = "" if self.wrt is None else f", and is 0 wherever {name} has no effect"
@@ -116,7 +132,8 @@ class Narrator:
         formula = symbols.local_formula(node, i, self.names) if step.uses else None
         if formula not in (None, brief(step.local)):
             local = f"({local} = {formula})"
-            if (worked := symbols.local_formula(node, i)) not in (None, brief(step.local)):
+            worked = symbols.local_formula(self.seen(node), i)
+            if worked not in (None, brief(step.local)):
                 numbers = f"({worked} = {brief(step.local)})"
         return [
             Term("×", "local derivative", local, numbers),
@@ -160,7 +177,7 @@ class Narrator:
             return f"The condition did not choose {x}, so {taker} gets nothing from {giver}"
         if step.contribution == 0 and not np.isfinite(step.local):
             return f"{result} is in a branch that where did not choose, so {taker} gets nothing"
-        if is_off(node):
+        if is_off(self.seen(node)):
             return f"The ReLU {result} is off, so nothing gets through to {taker}"
         if step.local == 1:
             return f"{result} moves in step with {x}, so {gets} unchanged"

@@ -9,6 +9,7 @@ from viz.canvas.marks import Curve, Mark, Point, Polygon, Rect, Text, text_width
 from viz.graphs.cards import colour_of, strength
 from viz.graphs.diagram import Wire
 from viz.graphs.routing import ARROW
+from viz.wording.notation import number
 
 HEIGHT = 20
 
@@ -18,6 +19,11 @@ class Flow(NamedTuple):
 
     labelled: bool = False
     contribution: Any = None
+    local: Any = None
+    """The local derivative to print, where that is a number and may not be the graph's own."""
+
+    def label(self, wire: Wire) -> str:
+        return wire.label if self.local is None or not wire.prefix else number(self.local)
 
 
 def size(wire: Wire) -> Point | None:
@@ -50,7 +56,7 @@ def paint(wire: Wire, route: list[Point], at: Rect | None, flow: Flow, top: floa
         x = at.x + at.width - tag / 2 - 3 * bool(wire.label)
         marks.append(Text(x, baseline - 0.5, wire.place, 9, "muted", "middle"))
     if wire.label and (flow.labelled or not wire.has_derivative):
-        text = wire.prefix + wire.label
+        text = wire.prefix + flow.label(wire)
         marks.append(
             Text(at.x + (at.width - tag) / 2 + bool(tag), baseline, text, 11, anchor="middle")
         )

@@ -28,7 +28,7 @@ def on_hover(narrator: Narrator, part: Part, shown: Any) -> str:
     lines = [f"{part.source.name} is input {part.i + 1} of {part.target.title}"]
     if shown.labelled:
         slope = narrator.slope(node, part.source.node)
-        lines.append(f"{slope if part.prefix else 'rule'}: {part.label}")
+        lines.append(f"{slope if part.prefix else 'rule'}: {shown.label(part)}")
     return "\n".join([*lines, _line("contribution", shown.contribution, "none yet")])
 
 

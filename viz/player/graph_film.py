@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,7 @@ from autograd import Node
 from autograd.backward.totals import zeros_like
 from autograd.graph.order import forward_order
 from viz.calculus import passes
-from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, values_seen
+from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, operands_seen, values_seen
 from viz.calculus.passes import Step
 from viz.canvas.marks import Mark, Point
 from viz.graphs.board import Board, Part, key_to
@@ -30,6 +31,7 @@ _NUMERIC = ("value", "upstream", "local", "contribution", "before", "total")
 
 class Numbers(NamedTuple):
     values: dict[Node, Any]
+    operands: dict[Node, Sequence[Any]]
     finals: dict[Node, Any]
     """Each node's gradient, or its tangent in forward mode."""
     steps: list[dict[str, Any]]
@@ -44,7 +46,7 @@ class GraphFilm:
         self._order = forward_order(diagram.root)
         self._records, self.numbers = self._passes(self._order)
         self._flags = first_nan(diagram.root, self.numbers.values, self.numbers.finals)
-        self.narrator = Narrator(diagram, wrt, self.numbers.values, self.numbers.finals)
+        self.narrator = Narrator(diagram, wrt, *self.numbers[:3])
         self.steps = [self.tell(n) for n in range(len(self._records))]
         self.key = key_to(diagram, self.narrator.quantity)
         mode = "backpropagation" if wrt is None else "forward mode"
@@ -63,6 +65,7 @@ class GraphFilm:
         fields = [{name: getattr(step, name) for name in _NUMERIC} for step in steps]
         return steps, Numbers(
             {ours: values[node] for ours, node in zip(self._order, order)},
+            {ours: operands_seen(node) for ours, node in zip(self._order, order)},
             dict(zip(self._order, finals)),
             [{name: x for name, x in found.items() if x is not None} for found in fields],
         )
@@ -74,7 +77,7 @@ class GraphFilm:
         _ = self.board, self._touches  # worked out once, and shared with the copy
         other = copy.copy(self)
         other.numbers, other._flags = numbers, {}
-        other.narrator = Narrator(self.diagram, self.wrt, numbers.values, numbers.finals)
+        other.narrator = Narrator(self.diagram, self.wrt, *numbers[:3])
         return other
 
     def record(self, n: int) -> Step:
@@ -127,7 +130,7 @@ class GraphFilm:
         if not isinstance(part, Box):
             # A tensor wire's label is the backward rule, which forward mode does not use.
             labelled = step.edge is not None and (self.wrt is None or bool(part.prefix))
-            return Flow(labelled, step.contribution)
+            return Flow(labelled, step.contribution, step.local)
         node, narrator = part.node, self.narrator
         if node is None:
             return Reading()
@@ -135,7 +138,7 @@ class GraphFilm:
         reading = Reading(heading=narrator.sought(node) if self.diagram.spelled_out else plain)
         if step.phase == "start" and node.op is not None:
             return reading
-        flag = self._flags.get(node, RELU_OFF * is_off(node))
+        flag = self._flags.get(node, RELU_OFF * is_off(narrator.seen(node)))
         reading = reading._replace(value=self.numbers.values[node], flag=flag)
         if step.phase in ("start", "forward"):
             return reading

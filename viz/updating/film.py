@@ -11,7 +11,7 @@ import numpy as np
 from autograd import Node
 from autograd.graph.order import forward_order
 from viz.calculus.passes import Step
-from viz.calculus.replay import Source, keeps_a_choice, replayed
+from viz.calculus.replay import Source, keeps_a_choice, paired, replayed
 from viz.canvas.marks import Mark
 from viz.player.film import Entry, Film, Part
 from viz.updating import narration, rules
@@ -52,7 +52,7 @@ class UpdateFilm:
             n for n, x in enumerate(passes.steps) if x.phase in ("start", "forward")
         )
         twins = {node: node for node in forward_order(root)}
-        self.numbers = self._measure(passes.numbers, twins, {}, trial.memory)
+        self.numbers = self._measure(passes.numbers, twins, trial.memory)
         self._changes = [*self._find_changes(twins)]
         self._has_formula = [self._rule_holds(change) for change in self._changes]
         self._keeps_a_choice = keeps_a_choice(root)
@@ -64,7 +64,7 @@ class UpdateFilm:
     size = property(lambda self: self.passes.size)
     parts = property(lambda self: self.passes.parts)
 
-    def _find_changes(self, twins: Mapping[Node, Node]) -> Iterable[_Change]:
+    def _find_changes(self, twins: Mapping[Any, Node]) -> Iterable[_Change]:
         shown: dict[Source, dict[tuple[int, ...], tuple[Entry, Part]]] = {}
         for part in self.passes.parts:
             for entry in self.passes.entries(part):
@@ -82,24 +82,18 @@ class UpdateFilm:
                 yield _Change(leaf, k, name, place + within, list(dict.fromkeys(parts)))
 
     def measure(self, root: Node) -> Numbers:
-        twins = dict(zip(forward_order(self.root), forward_order(root)))
-        return self._measure(self.passes.measure(root), twins, {}, self.trial.memory)
+        twins = paired(self.root, root)
+        return self._measure(self.passes.measure(root), twins, self.trial.memory)
 
-    def measure_from(self, given: Mapping[Source, Any], memory: Memory) -> Numbers:
-        """The numbers for other inputs and weights, and for an optimiser that has gone on."""
-        twins = replayed(self.root, given)
-        return self._measure(self.passes.measure(twins[self.root]), twins, given, memory)
+    def measure_from(self, twins: Mapping[Any, Node], memory: Memory) -> Numbers:
+        """The numbers of a replayed graph, for an optimiser that may have gone on."""
+        return self._measure(self.passes.measure(twins[self.root]), twins, memory)
 
-    def _measure(
-        self, passes: Any, twins: Mapping[Node, Node], given: Mapping[Source, Any], memory: Memory
-    ) -> Numbers:
+    def _measure(self, passes: Any, twins: Mapping[Any, Node], memory: Memory) -> Numbers:
         before = twins[self.root]
         update = self.trial.run(before, twins, memory)
-        leaves: dict[Source, Any] = {
-            node: twin.data for node, twin in twins.items() if node.op is None
-        }
-        moved: dict[Source, Any] = {**leaves, **given, **self.trial.spread(update.new.weights)}
-        after = replayed(self.root, moved)[self.root]
+        leaves = {x: twin.data for x, twin in twins.items() if twin.op is None}
+        after = replayed(self.root, leaves | self.trial.spread(update.new.weights))[self.root]
         steps = zip(update.gradients, update.old.weights, update.new.weights)
         expected = sum(np.sum(g * (new - old)) for g, old, new in steps)
         losses = np.sum(before.data), np.sum(after.data)  # each has one entry, in whatever shape

@@ -71,7 +71,7 @@ class Trial:
             arrays.append(entries[0] if whole else np.stack(entries).reshape(other.shape))
         return arrays
 
-    def run(self, root: Node, twins: Mapping[Node, Node], memory: Memory) -> Update:
+    def run(self, root: Node, twins: Mapping[Any, Node], memory: Memory) -> Update:
         """The update for `root`'s graph, where `twins` has a node for each of the first graph's."""
         leaves = [x for x in self.spread(memory.weights) if x in twins]
         found = autograd.gradients(root, [twins[x] for x in leaves])

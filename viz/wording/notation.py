@@ -9,12 +9,23 @@ from typing import Any
 import numpy as np
 
 
+class Unknown:
+    """A number that only a live page will know. Written down, it leaves a hole for the page."""
+
+    __slots__ = ()
+
+    def written(self, form: str, digits: int) -> str:
+        raise NotImplementedError
+
+
 def number(x: Any, digits: int = 4) -> str:
     """One number, to a few significant digits however small it is.
 
     >>> number(15.0), number(-0.70711), number(1.2341e-9), number(250000), number(np.nan)
     ('15', '−0.7071', '1.234e−9', '250000', 'NaN')
     """
+    if isinstance(x, Unknown):
+        return x.written("number", digits)
     x = float(np.asarray(x).item()) + 0.0  # adding zero turns −0 into 0
     whole = 10**digits <= abs(x) < 10 ** (digits + 3)
     mantissa, _, exponent = (f"{x:.0f}" if whole else f"{x:.{digits}g}").partition("e")
@@ -34,6 +45,8 @@ def brief(x: Any) -> str:
 
 def factor(x: Any) -> str:
     """Like `brief`, but safe to put after an operator."""
+    if isinstance(x, Unknown):
+        return x.written("factor", 4)
     text = brief(x)
     return f"({text})" if text.startswith("−") else text
 
@@ -69,9 +82,11 @@ def listed(items: Sequence[str], most: int = 4) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` on one line, without the control characters that XML forbids."""
+    """`text` on one line, without the characters that XML forbids or that stand for holes."""
     return "".join(
-        "\ufffd" if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c
+        "\ufffd"
+        if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" or c >= "\U00100000"
+        else c
         for c in " ".join(text.split())
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from autograd.ops import elementwise, indexing, shapes
 from autograd.ops.op import Op, Params
 from autograd.ops.operators import Operators
 from viz.wording.naming import Names
-from viz.wording.notation import dimensions, number, printable
+from viz.wording.notation import Unknown, dimensions, number, printable
 
 # How tightly each kind of formula holds together. A loose one needs brackets inside a tight one.
 COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(6)
@@ -54,6 +54,8 @@ class Symbol(Operators):
         raise TypeError("a rule that branches on its inputs has no one formula")
 
     def within(self, binding: int) -> str:
+        if isinstance(self.numbers, Unknown) and self.text == number(self.numbers):
+            return self.numbers.written("base" if binding == ATOM else "factor", 4)
         return self.text if self.binding >= binding else f"({self.text})"
 
 
@@ -118,6 +120,16 @@ def _key(key: tuple[Any, ...]) -> str:
         return str(k) if k is None or isinstance(k, int) else "…"
 
     return ", ".join(map(part, key))
+
+
+class Seen(NamedTuple):
+    """A node with other numbers. It can stand for one in a formula that has no names."""
+
+    op: Op | None
+    inputs: Sequence[Any]
+    params: Params
+    data: Any
+    operands: Sequence[Any]
 
 
 def operand(node: Node, i: int, names: Names) -> Symbol:

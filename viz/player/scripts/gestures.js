@@ -3,7 +3,7 @@ const SLIP = 5;
 
 /**
  * Turns a mouse, a pen or fingers on the picture into taps, drags and pinches.
- * `grab(event)` may claim a drag, by returning a function of the distance dragged to the right.
+ * `grab(press)` may claim a drag, by returning a function of the distance dragged to the right.
  */
 export function watchGestures(picture, camera, { tap, point, grab }) {
   const pointers = new Map();
@@ -22,7 +22,7 @@ export function watchGestures(picture, camera, { tap, point, grab }) {
     pointers.set(event.pointerId, within(event));
     dragging = pointers.size > 1;
     claimed = null;
-    first = event;
+    first = { target: event.target, pointerType: event.pointerType, clientX: event.clientX };
   });
 
   picture.addEventListener("pointermove", (event) => {

@@ -14,6 +14,8 @@ export class Player {
     this.last = film.steps.length - 1;
     /** The row of live numbers, where there is one. It hears of taps, drags and changes. */
     this.bench = null;
+    /** A caption that stands in for the step's, until the next move. */
+    this.aside = null;
     const ui = build(container, film.template);
     Object.assign(this, { ui, stage: new Stage(ui, film, fill), caption: new Caption(ui) });
     for (const [icon, meaning] of film.key) {
@@ -77,7 +79,7 @@ export class Player {
         stage.pointAt(event);
       },
       point: (event) => stage.pointAt(event),
-      grab: (event) => this.bench?.grab(stage.keyOf(event.target), event.pointerType),
+      grab: (press) => this.bench?.grab(stage.keyOf(press.target), press.pointerType),
     });
 
     const onPart = (action) => (target) => {
@@ -95,7 +97,7 @@ export class Player {
       Home: byHand(() => this.go(0)),
       End: byHand(() => this.go(this.last)),
       Enter: onPart((key) => this.pick(key)),
-      Escape: () => Boolean(this.picked) && this.pick(null),
+      Escape: () => Boolean(this.picked || this.aside) && this.pick(null),
       " ": play,
       p: () => ui.predict.click(),
       f: screen,
@@ -110,7 +112,7 @@ export class Player {
   go(at, ask = this.ui.predict.checked) {
     this.at = Math.max(0, Math.min(this.last, at));
     this.asking = ask && Boolean(this.fill(this.film.steps[this.at].caption).question);
-    this.picked = null;
+    this.picked = this.aside = null;
     this.show();
     this.follow();
   }
@@ -146,9 +148,11 @@ export class Player {
     this.ui.play.textContent = "Play";
   }
 
-  /** The opening step is about no part, so a large picture opens where the pass will begin. */
+  /** The opening step is about no part, so a large picture opens at its first input. */
   follow(glide) {
-    const { focus } = this.film.steps[Math.max(this.at, 1)];
+    const { parts, steps } = this.film;
+    const opening = () => [Object.keys(parts).find((key) => parts[key].name), ...steps[1].focus];
+    const focus = this.at ? steps[this.at].focus : opening();
     this.stage.follow(this.picked ? [this.picked] : focus, glide);
   }
 
@@ -162,8 +166,10 @@ export class Player {
   pick(key) {
     this.pause();
     this.picked = key !== this.picked && this.film.parts[key]?.name ? key : null;
+    this.aside = null;
     if (key) this.bench?.choose(key);
     this.show();
+    if (this.picked) this.follow(false);
   }
 
   /** What to light, and what to say, for the picked node. */
@@ -188,8 +194,8 @@ export class Player {
     const step = film.steps[at];
     const [lit, caption] = picked ? this.aboutPicked() : [new Set(step.focus), step.caption];
     this.stage.show(this.revealed, lit, Boolean(picked));
-    this.caption.show(this.fill(caption), asking && !picked);
-    ui.hint.textContent = picked ? film.words.back : film.words.hint;
+    this.caption.show(this.aside ?? this.fill(caption), asking && !picked && !this.aside);
+    ui.hint.textContent = picked || this.aside ? film.words.back : film.words.hint;
     ui.slider.value = at;
     ui.counter.textContent = `${at + 1} / ${this.last + 1}`;
     ui.next.textContent = asking ? "Reveal" : "Next ›";
