@@ -6,49 +6,27 @@ After changing a notebook, store its outputs with
 """
 
 import ast
+import base64
+import io
 import re
+import shlex
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
+from PIL import Image, ImageColor, ImageSequence
 
-COURSE = Path(__file__).parent.parent / "notebooks"
+from tests.attempts import ATTEMPTS, NONSENSE
+from viz.course.exercises import EXERCISES
+from viz.plots.style import colour
+
+ROOT = Path(__file__).parent.parent
+COURSE = ROOT / "notebooks"
 NOTEBOOKS = sorted(COURSE.glob("*.ipynb"))
 MOST_BYTES = 400_000
-
-# For each exercise, a mistake that a student might make.
-MISTAKES = {
-    "01": [
-        "by_hand = (42, 28)",
-        "def divide_backward(upstream, x, y): return 1 / y, -x / y**2",
-    ],
-    "02": [
-        "def line_gradient(m, b): return np.mean((m * x + b - y) * x), np.mean(m * x + b - y)",
-        "limit = 2 / np.mean(x**2)",
-    ],
-    "03": [
-        "updates = 5 * 6",
-        "def momentum_step(p, v, g, lr, beta): return p - lr * v, beta * v + g",
-    ],
-    "04": [
-        "accuracies = (4 / 8, 3 / 8)",
-        "def safe_softmax(z): return np.exp(z / z.max()) / np.exp(z / z.max()).sum()",
-    ],
-    "05": [
-        "xor_weights = ([[1, 1], [1, 1]], [0, -1], [1, -1])",
-        "parameter_count = 64 * 32 + 32 * 10",
-    ],
-    "06": [
-        "too_strong = 0.01",
-        "radius = np.sort(abs(decayed.predict(fresh[0]) - fresh[1]).ravel())[181]",
-    ],
-    "07": [
-        "def softsign_rule(upstream, result, x): return upstream / (1 + x) ** 2",
-        "launch = (10, 11.3)",
-    ],
-}
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -69,8 +47,19 @@ def printed(cell):
     return "".join(output.get("text", "") for output in cell.outputs).strip()
 
 
-def test_the_course_is_complete():
-    assert [path.name[:2] for path in NOTEBOOKS] == list(MISTAKES)
+def the_check(exercise):
+    """The cell's last line, the exercise's number, and the name that holds the answer."""
+    call = ast.parse(exercise.source).body[-1].value
+    return ast.unparse(call), call.args[0].value, call.args[1].id
+
+
+def test_every_exercise_is_in_its_notebook_and_has_attempts():
+    numbers = []
+    for path in NOTEBOOKS:
+        for n, cell in enumerate(tagged(nbformat.read(path, as_version=4), "exercise"), 1):
+            numbers.append(the_check(cell)[1])
+            assert numbers[-1] == f"{int(path.name[:2])}.{n}"
+    assert numbers == list(EXERCISES) == list(ATTEMPTS)
 
 
 @each_notebook
@@ -81,25 +70,35 @@ def test_it_runs_and_marks_its_exercises(path, tmp_path, monkeypatch):
     exercises, solutions = tagged(notebook, "exercise"), tagged(notebook, "solution")
 
     verdicts = []
-    for exercise, solution, mistake in zip(
-        exercises, solutions, MISTAKES[path.name[:2]], strict=True
-    ):
-        check = ast.unparse(ast.parse(exercise.source).body[-1])
+    for exercise, solution in zip(exercises, solutions, strict=True):
+        check, number, name = the_check(exercise)
         (answer,) = re.findall(r"```python\n(.*?)```", solution.source, re.DOTALL)
-        wrong, right = (new_code_cell(f"{attempt}\n{check}") for attempt in (mistake, answer))
+        equivalent, wrong = ATTEMPTS[number]
+        attempts = {
+            answer: r"Correct\.$",
+            **{f"{name} = {x}": r"Correct\.$" for x in equivalent},
+            **{f"{name} = {x}": f"Not quite.*{said}" for x, said in wrong.items()},
+            f"for {name} in [{', '.join(NONSENSE)}]:": rf"(Not quite\..*?){{{len(NONSENSE)}}}",
+        }
+        cells = [new_code_cell(x + (" " if x[-1] == ":" else "\n") + check) for x in attempts]
         after = notebook.cells.index(exercise) + 1
-        notebook.cells[after:after] = [wrong, right]
-        verdicts += [
-            (exercise, "Not answered yet."),
-            (wrong, "Not quite. Try again."),
-            (right, "Correct."),
-        ]
+        notebook.cells[after:after] = cells
+        verdicts += [(exercise, r"Not answered yet\."), *zip(cells, attempts.values())]
 
+    # A cell that calls backward() must print the same when it is run again.
+    for cell in [x for x in notebook.cells if x.cell_type == "code"]:
+        if ".backward()" in cell.source and "rng." not in cell.source:
+            again = new_code_cell(cell.source)
+            notebook.cells.insert(notebook.cells.index(cell) + 1, again)
+            verdicts.append((again, cell))
+
+    # It runs in an empty folder, as a notebook that was downloaded alone does.
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
 
     assert not complaints(notebook)
     for cell, verdict in verdicts:
-        assert printed(cell) == verdict, cell.source
+        pattern = verdict if isinstance(verdict, str) else re.escape(printed(verdict)) + "$"
+        assert re.match(pattern, printed(cell), re.DOTALL), (cell.source, printed(cell))
 
 
 @each_notebook
@@ -111,7 +110,7 @@ def test_it_is_stored_executed_small_and_clean(path):
     counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert not complaints(notebook)
-    assert {printed(cell) for cell in tagged(notebook, "exercise")} == {"Not answered yet."}
+    assert all(printed(x).startswith("Not answered yet.") for x in tagged(notebook, "exercise"))
     assert all(set(cell.metadata) <= {"tags"} for cell in notebook.cells)
 
     for output in outputs(notebook):
@@ -124,9 +123,30 @@ def test_it_is_stored_executed_small_and_clean(path):
 
 
 @each_notebook
-def test_its_links_resolve(path):
+def test_its_links_open_from_the_command_in_the_readme(path):
     cells = nbformat.read(path, as_version=4).cells
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     targets = re.findall(r"\]\(([^)\s]+)\)", prose)
     assert targets
-    assert [target for target in targets if not (COURSE / target).exists()] == []
+    files = [(COURSE / target).resolve() for target in targets]
+    assert [file for file in files if not file.exists()] == []
+    # JupyterLab serves nothing above its root folder, which by default is the one that it opens.
+    commands = re.findall(r"jupyter lab (.*)", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert commands
+    for *options, opened in map(shlex.split, commands):
+        root = ROOT / (options[options.index("--notebook-dir") + 1] if options else opened)
+        assert (ROOT / opened).exists()
+        assert [file for file in files if not file.is_relative_to(root.resolve())] == []
+
+
+def test_every_trail_of_the_race_shows_in_its_own_colour():
+    shown = [output.get("data", {}) for output in outputs(nbformat.read(NOTEBOOKS[2], 4))]
+    (page,) = [data["text/html"] for data in shown if "text/html" in data]
+    film = Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]*)', page)[1])))
+    frames = [np.array(frame.convert("RGB"), int) for frame in ImageSequence.Iterator(film)]
+    assert len(frames) == 20
+    for frame in frames[5:]:
+        below_the_legend = frame[len(frame) // 2 :]
+        for i in range(5):
+            distance = abs(below_the_legend - ImageColor.getrgb(colour(i))).max(axis=-1)
+            assert np.sum(distance < 30) >= 10, colour(i)
