@@ -14,7 +14,8 @@ from autograd.ops.op import shape_of
 from viz.calculus.derivatives import checked_node, effective, local_derivative
 from viz.calculus.paths import Path, abridged, how_many, path_sum, routes
 from viz.calculus.scalars import unrolled
-from viz.wording.naming import Names, callers_variables
+from viz.wording.holders import callers_variables
+from viz.wording.naming import Names
 from viz.wording.notation import columns, factor, number, table
 
 MOST_PATHS = 1000

@@ -10,19 +10,22 @@ from typing import Any
 from autograd import Node
 from autograd.graph.order import forward_order
 from autograd.interop import files
-from viz.calculus.derivatives import checked_node, seed_for
+from viz.calculus.derivatives import all_gradients, checked_node, seed_for
 from viz.calculus.passes import Step
 from viz.calculus.scalars import unrolled
 from viz.canvas import raster
 from viz.graphs.diagram import Diagram
-from viz.options import check_choice, check_look
+from viz.neurons import network
+from viz.neurons.film import NeuronFilm
+from viz.options import check_choice, check_theme, check_view
 from viz.player import frames, output
 from viz.player.film import Film
 from viz.player.graph_film import GraphFilm
 from viz.saving import Where, checked_path
 from viz.updating import trial
 from viz.updating.film import UpdateFilm
-from viz.wording.naming import Names, callers_variables
+from viz.wording.holders import callers_variables
+from viz.wording.naming import Names
 
 FORMATS = (".html", ".gif", ".png", ".svg", ".pdf")
 MOST_NODES, MOST_EDGES = 600, 1500
@@ -35,7 +38,9 @@ def steps(
     mode: str = "reverse",
     wrt: Node | None = None,
     depth: str = "ops",
-    direction: str = "LR",
+    example: int | None = None,
+    size: str | None = None,
+    direction: str | None = None,
     predict: bool = False,
     model: Any = None,
     seed: Any = None,
@@ -44,7 +49,9 @@ def steps(
     """The forward pass and then the backward pass, one step at a time. It changes no `.grad`.
 
     `mode="forward"` carries a tangent up from the node `wrt` in place of the backward pass.
-    `depth="scalars"` steps through Tensors one number at a time.
+    `depth="neurons"` steps through a dense network one neuron at a time, for the row `example`.
+    "layers" takes one call of a module at a time, and "scalars" one number at a time.
+    `size` is as in `draw`. Without it, a saved .html is a slide, and all else a column.
     `predict=True` starts the player with each number hidden until it is asked for.
     `optimizer` adds the update that it would make, and changes neither itself nor the weights.
 
@@ -56,36 +63,43 @@ def steps(
     """
     checked_node(root, "what you step through")
     check_choice("mode", mode, ("reverse", "forward"))
-    check_choice("depth", depth, ("ops", "scalars"))
-    check_look(direction, "light")
+    check_choice("depth", depth, ("neurons", "ops", "scalars"))
+    check_view(depth, "column" if size is None else size, direction, example)
     if (mode == "forward") != (wrt is not None):
         raise ValueError(
             'mode="forward" and wrt go together: forward mode starts from one input, as in '
             'steps(e, mode="forward", wrt=b), and reverse mode covers them all'
         )
-    _check_size(root)
+    if wrt is not None and depth != "ops":
+        raise ValueError(
+            f'forward mode follows one node, wrt, but depth="{depth}" does not show the nodes '
+            "themselves. Leave out one of them"
+        )
+    if depth != "neurons":
+        _check_size(root)
     names = Names(root, callers_variables(), model)
     if optimizer is not None:
         trial.check(optimizer, root, names, wrt, seed)
     scalars = {}
     if depth == "scalars":
-        if wrt is not None:
-            raise ValueError(
-                'depth="scalars" replaces every node, wrt included. Leave out one of them'
-            )
         scalars = unrolled(names)
         root = names.root
         _check_size(root)
-    diagram = Diagram(forward_order(root), names)
-    if wrt is not None:
-        _check_start(checked_node(wrt, "wrt"), diagram, seed)
-    film = GraphFilm(diagram, wrt, seed_for(root if wrt is None else wrt, seed), direction)
-    totals = film.numbers.finals
+    film: Film
+    if depth == "neurons":
+        seed = seed_for(root, seed)
+        totals = all_gradients(root, seed)
+        film = NeuronFilm(network.in_graph(names, totals, example or 0), seed, size or "column")
+    else:
+        diagram = Diagram(forward_order(root), names)
+        if wrt is not None:
+            _check_start(checked_node(wrt, "wrt"), diagram, seed)
+        seed = seed_for(root if wrt is None else wrt, seed)
+        film = GraphFilm(diagram, wrt, seed, direction, size or "column")
+        totals = film.numbers.finals
     if optimizer is not None:
-        return Steps(
-            UpdateFilm(film, root, names, trial.Trial(optimizer, scalars)), totals, predict
-        )
-    return Steps(film, totals, predict)
+        film = UpdateFilm(film, root, names, trial.Trial(optimizer, scalars))
+    return Steps(film, totals, predict, size)
 
 
 def _check_size(root: Node) -> None:
@@ -121,8 +135,10 @@ def _check_start(wrt: Node, diagram: Diagram, seed: Any) -> None:
 class Steps(Sequence[Step]):
     """A sequence of `Step` records. In a notebook it is a player, and `str()` tells it as text."""
 
-    def __init__(self, film: Film, totals: dict[Node, Any], predict: bool) -> None:
-        self._film, self._predict = film, predict
+    def __init__(
+        self, film: Film, totals: dict[Node, Any], predict: bool, size: str | None
+    ) -> None:
+        self._film, self._predict, self._size = film, predict, size
         self.totals = totals
         """Each node's gradient, or its tangent in forward mode, as the last step shows it."""
 
@@ -154,9 +170,12 @@ class Steps(Sequence[Step]):
         path = checked_path(path, FORMATS)
         suffix = path.suffix.lower()
         chosen, theme = theme, "light" if theme is None else theme
-        check_look("LR", theme)
+        check_theme(theme)
+        size = self._size or ("slide" if suffix == ".html" else "column")
         if suffix == ".html":
-            contents = {path: output.document(self._film, self._predict, chosen).encode()}
+            contents = {
+                path: output.document(self._film.sized(size), self._predict, chosen).encode()
+            }
         elif len(self) > MOST_FRAMES:
             raise ValueError(
                 f"{len(self)} steps are too many for pictures, where the limit is {MOST_FRAMES}. "
@@ -165,10 +184,12 @@ class Steps(Sequence[Step]):
         elif suffix == ".gif":
             if not 0.02 <= seconds <= 60:
                 raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
-            contents = {path: raster.animation(frames.captioned(self._film), theme, seconds)}
+            contents = {path: raster.animation(frames.captioned(self._film, size), theme, seconds)}
         else:
             digits = max(2, len(str(len(self))))
-            pictures = enumerate(raster.rendered(frames.captioned(self._film), suffix, theme), 1)
+            pictures = enumerate(
+                raster.rendered(frames.captioned(self._film, size), suffix, theme), 1
+            )
             contents = {path.with_stem(f"{path.stem}-{n:0{digits}}"): x for n, x in pictures}
         files.write(contents)
         return list(contents)

@@ -72,7 +72,7 @@ def test_names_come_from_labels_then_variables_then_modules(xor, texts):
     model, bias, renamed = xor.model, xor.model.output.bias, xor.model.output.weight
     renamed.label = "W2"
     shown = texts(viz.draw(xor.loss).svg)
-    assert {"hidden.weight", "hidden.bias", "bias", "W2"} <= set(shown)
+    assert {"W¹", "b¹", "bias", "W2"} <= set(shown)
     assert "renamed" not in shown and bias is model.output.bias
 
 
@@ -180,10 +180,10 @@ def test_the_three_depths(xor, texts):
     )
     assert {"hidden: Linear", "output: Linear", "weight [2×3]"} <= set(texts(layers.svg))
     assert {"[4×2]", "[4×3]"} <= set(edge_labels(layers))
-    assert "hidden.weight" in texts(ops.svg) and "Σ G" in edge_labels(ops)
+    assert "W¹" in texts(ops.svg) and "Σ G" in edge_labels(ops)
     xor.loss.backward()
     shown = texts(scalars.svg)
-    printed = shown[shown.index("hidden.weight[0,1]") + 4].replace("−", "-")
+    printed = shown[shown.index("W¹[0,1]") + 4].replace("−", "-")
     assert float(printed) == pytest.approx(xor.model.hidden.weight.grad[0, 1], rel=1e-3)
 
 
@@ -214,7 +214,7 @@ def test_layers_stay_when_the_rest_must_fold_too(xor, texts):
     loss = xor.model(np.ones((200, 2))).square().mean()
     drawing = viz.draw(loss, depth="scalars", model=xor.model)
     assert "into 2 layers, " in drawing.notes[0]
-    assert {"output: Linear", "600 × tanh", "400 leaves"} <= set(texts(drawing.svg))
+    assert {"output: Linear", "600 × tanh", "x: 400 leaves"} <= set(texts(drawing.svg))
 
 
 @pytest.mark.parametrize("budget", [16, 50, 250])
@@ -267,7 +267,7 @@ def test_labels_stay_text(awkward, texts, tmp_path):
     drawing = viz.draw(Value(1, awkward) + 1)
     assert awkward in texts(drawing.svg)
     assert awkward in texts(graph_of(drawing).draw(format="svg", prog="dot"))
-    assert re.fullmatch(r"<img [^<>]*>", drawing._repr_html_())
+    assert awkward in texts(drawing._repr_mimebundle_()[0]["image/svg+xml"])
     if shutil.which("pdftotext"):
         pdf = drawing.save(tmp_path / "graph.pdf")
         read = subprocess.run(["pdftotext", "-raw", pdf, "-"], capture_output=True).stdout.decode()

@@ -143,7 +143,7 @@ def test_tensors_can_be_stepped_as_scalars(xor):
     steps = viz.steps(xor.loss, depth="scalars", model=xor.model)
     xor.loss.backward()
     totals = {node.label: total for node, total in steps.totals.items()}
-    assert totals["hidden.weight[1,2]"] == pytest.approx(xor.model.hidden.weight.grad[1, 2])
+    assert totals["W¹[1,2]"] == pytest.approx(xor.model.hidden.weight.grad[1, 2])
 
 
 def test_edges_that_pass_nothing_say_why():

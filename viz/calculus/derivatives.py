@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Node, find_nan
+from autograd import Node, find_nan, gradients
 from autograd.backward.general import checked_seed
 from autograd.backward.totals import conform
+from autograd.graph.order import forward_order
 from autograd.ops import elementwise
 from autograd.transforms.forward import push
 
 
-def checked_node(x: Any, role: str) -> Node:
+def checked_node(x: object, role: str) -> Node:
     if not isinstance(x, Node):
         raise TypeError(
             f"{role} must be a Value or a Tensor, not a {type(x).__name__}: plain numbers keep no "
@@ -32,6 +33,12 @@ def seed_for(node: Node, seed: Any) -> Any:
 def operands_seen(node: Node) -> Sequence[Any]:
     """The numbers that a node's op took. Under a trace, where `.data` is a node, they are too."""
     return node.inputs if node.inputs and isinstance(node.data, Node) else node.operands
+
+
+def all_gradients(root: Node, seed: Any) -> dict[Node, Any]:
+    """The gradient of every node under `root`, or of none if there is no seed."""
+    order = forward_order(root)
+    return {} if seed is None else dict(zip(order, gradients(root, order, seed)))
 
 
 def values_seen(order: list[Node]) -> dict[Node, Any]:

@@ -48,6 +48,8 @@ class Step:
     done: int = 0
     uses: int = 0
     """How many contributions the node gets in all. `done` counts those it has."""
+    neuron: tuple[int, int] | None = None
+    """At depth="neurons": the layer and the unit that the step is about, both counted from 0."""
     title: str = ""
     terms: list[Term] = field(default_factory=list)
     sentence: str = ""

@@ -14,9 +14,12 @@ def unrolled(names: Names) -> dict[Node, np.ndarray]:
     """The Values that stand for each node. `names` moves over to them, and gets their root."""
     given = {x: name for x in forward_order(names.root) if (name := names.given(x))}
     scalars = unroll_all(names.root, given)
-    for parameter, layer in list(names.layers.items()):
-        for x in scalars[parameter].flat if parameter in scalars else ():
-            names.layers[x], names.known[x] = layer, x.label
+    for node, path in list(names.paths.items()):
+        for place, x in np.ndenumerate(scalars[node]) if node in scalars else ():
+            names.known[x] = x.label
+            names.paths[x] = path + f"[{','.join(map(str, place))}]" * bool(place)
+            if node in names.layers:
+                names.layers[x] = names.layers[node]
     results = scalars[names.root]
     names.root = results.item() if results.size == 1 else stack(results.tolist())
     return scalars

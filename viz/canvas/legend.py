@@ -16,10 +16,12 @@ def paint(
     marks: list[Mark] = []
     x = float(MARGIN)
     for icon, meaning in entries:
-        room = ICON + 6 + text_width(meaning, SIZE)
+        indent = (ICON + 6) * bool(icon)
+        room = indent + text_width(meaning, SIZE)
         if x > MARGIN and x + room > width - MARGIN:
             x, y = MARGIN, y + LINE
-        marks += [icon_mark(icon, x, y + 6), Text(x + ICON + 6, y + 10, meaning, SIZE, "muted")]
+        marks += [icon_mark(icon, x, y + 6)] * bool(icon)
+        marks.append(Text(x + indent, y + 10, meaning, SIZE, "muted"))
         x += room + 12
     y += LINE * bool(entries)
     for note in notes:
@@ -30,6 +32,8 @@ def paint(
 
 
 def icon_mark(icon: str, x: float, y: float) -> Mark:
+    if not icon:  # the entry is only words
+        return Rect(x, y, 0, 0)
     if icon == "width":
         return Polygon([(x, y - 0.5), (x + ICON, y - 3), (x + ICON, y + 3), (x, y + 0.5)], "muted")
     if icon == "label":

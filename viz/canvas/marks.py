@@ -7,6 +7,7 @@ serves both themes.
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,10 +18,11 @@ Point = tuple[float, float]
 MARGIN = 24
 NARROWEST = 340
 
-# Blue and orange stay distinct under every common kind of colour blindness.
+# Blue and orange stay distinct under every common kind of colour blindness. No two names share a
+# light colour, since `svg.adaptive` finds each by its colour.
 PALETTES = {
     "light": {
-        "paper": "#ffffff", "card": "#ffffff", "wash": "#f3f5f8", "ink": "#1b2230",
+        "paper": "#ffffff", "card": "#fefefe", "wash": "#f3f5f8", "ink": "#1b2230",
         "muted": "#5f6978", "line": "#a9b2bf", "positive": "#1f74d0", "negative": "#dd6b0d",
         "alarm": "#b3127c", "focus": "#ffd84d",
     },
@@ -83,11 +85,36 @@ class Scene(NamedTuple):
     width: float
     height: float
     marks: list[Mark]
+    scale: float = 1
+    """Pixels to the point."""
 
 
 def straight(start: Point, end: Point) -> list[Point]:
     """A line, as the points of a `Curve`."""
     return [start, start, end, end]
+
+
+def moved(marks: Iterable[Mark], dx: float, dy: float) -> list[Mark]:
+    return [
+        mark._replace(x=mark.x + dx, y=mark.y + dy)
+        if isinstance(mark, Rect | Text)
+        else mark._replace(points=[(x + dx, y + dy) for x, y in mark.points])
+        for mark in marks
+    ]
+
+
+def badge(text: str, x: float, y: float, colour: str) -> list[Mark]:
+    """A few words on a small coloured tag, with its middle at a point."""
+    width = text_width(text, 10, True) + 10
+    return [
+        Rect(x - width / 2, y - 7, width, 14, colour, radius=7),
+        Text(x, y + 3.5, text, 10, "paper", "middle", bold=True),
+    ]
+
+
+def strength(x: float, top: float) -> float:
+    """From 0 to 1: how large a number is next to the largest in the picture."""
+    return np.sqrt(np.minimum(abs(x) / top, 1)) if top and np.isfinite(x) else 0.0
 
 
 def sign_colour(x: float) -> str:
@@ -103,9 +130,11 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 def _letter_width(c: str) -> float:
     if c in " .,:;'|!/\\()[]ijltfrI":
         return 0.34
+    if c in "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉·′":
+        return 0.42
     if c in "mwMW@%…→" or unicodedata.east_asian_width(c) in "WF":
         return 1.0
-    return 0.74 if c.isupper() or c == "&" else 0.58 if c.isascii() or c in "∂−×²³ᵀ" else 0.75
+    return 0.74 if c.isupper() or c == "&" else 0.58 if c.isascii() or c in "∂−×ᵀŷδ" else 0.75
 
 
 def wrapped(text: str, size: float, width: float) -> list[str]:

@@ -23,15 +23,19 @@ def rendered(scenes: Sequence[Scene], suffix: str, theme: str, scale: float = 2)
     jobs = []
     for scene in scenes:
         side, area = max(scene.width, scene.height), scene.width * scene.height
-        zoom = min(scale, LONGEST_SIDE / side, math.sqrt(MOST_PIXELS / area))
+        zoom = min(
+            scale if scene.scale == 1 else scene.scale,
+            LONGEST_SIDE / side,
+            math.sqrt(MOST_PIXELS / area),
+        )
         zoom = min(1, LONGEST_PAGE / side) if suffix == ".pdf" else zoom
         width, height = scene.width, scene.height
         marks = [Rect(0, 0, width, height, "paper"), *scene.marks]
         settings = {
             "_background": " ".join(_painted(mark, height, palette) for mark in marks),
-            "viewport": f"{width:.0f},{height:.0f},1,{width / 2},{height / 2}",
+            "viewport": f"{zoom * width:.0f},{zoom * height:.0f},{zoom},{width / 2},{height / 2}",
             "bgcolor": palette["paper"],
-            "dpi": f"{72 * zoom:.3f}",
+            "dpi": "72",
             "pad": "0",
             "margin": "0",
         }
@@ -43,7 +47,8 @@ def animation(scenes: Sequence[Scene], theme: str, seconds: float) -> bytes:
     """An endless GIF that rests on its last frame."""
     from PIL import Image
 
-    scale = min(1.5, math.sqrt(MOST_GIF_PIXELS / sum(x.width * x.height for x in scenes)))
+    most = math.sqrt(MOST_GIF_PIXELS / sum(x.width * x.height for x in scenes))
+    scenes, scale = [x._replace(scale=min(x.scale, max(most, 1))) for x in scenes], min(1.5, most)
     frames = (
         Image.open(io.BytesIO(png)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
         for png in rendered(scenes, ".png", theme, scale)

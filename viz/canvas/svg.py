@@ -6,7 +6,7 @@ import base64
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from viz.canvas.marks import Curve, Mark, Point, Polygon, Rect, Scene, Text
+from viz.canvas.marks import PALETTES, Curve, Mark, Point, Polygon, Rect, Scene, Text
 
 FONTS = "Arial, Helvetica, sans-serif"
 
@@ -15,13 +15,27 @@ def elements(marks: Iterable[Mark], palette: Mapping[str, str]) -> str:
     return "".join(_element(mark, palette) for mark in marks)
 
 
-def document(scene: Scene, palette: Mapping[str, str]) -> str:
-    width, height = round(scene.width), round(scene.height)
-    body = elements([Rect(0, 0, width, height, "paper"), *scene.marks], palette)
+def document(scene: Scene, palette: Mapping[str, str], style: str = "") -> str:
+    width, height = round(scene.width * scene.scale), round(scene.height * scene.scale)
+    view = width / scene.scale, height / scene.scale
+    body = elements([Rect(0, 0, *view, "paper"), *scene.marks], palette)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="{FONTS}">{body}</svg>\n'
+        f'viewBox="0 0 {_n(view[0])} {_n(view[1])}" font-family="{FONTS}"'
+        f"{style or '>'}{body}</svg>\n"
     )
+
+
+def adaptive(scene: Scene) -> str:
+    """A light picture that turns dark in a page whose colour scheme is dark."""
+    light = PALETTES["light"]
+    rules = "".join(
+        f'.glassgrad [{paint}="{light[name]}"]{{{paint}:{dark}}}'
+        for name, dark in PALETTES["dark"].items()
+        for paint in ("fill", "stroke")
+    )
+    style = f' class="glassgrad"><style>@media (prefers-color-scheme:dark){{{rules}}}</style>'
+    return document(scene, light, style)
 
 
 def image_tag(svg: str, description: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from viz.canvas import legend
 from viz.canvas.marks import NARROWEST, Curve, Mark, Scene
+from viz.canvas.sizes import Space
 from viz.graphs import cards, wires
 from viz.graphs.diagram import Box, Diagram, Wire
 from viz.graphs.layout import lay_out
@@ -18,7 +19,9 @@ State = Mapping[Part, Any]
 
 
 class Board:
-    def __init__(self, diagram: Diagram, direction: str, numbers: Iterable[Any]) -> None:
+    def __init__(
+        self, diagram: Diagram, direction: str | None, space: Space, numbers: Iterable[Any]
+    ) -> None:
         """`numbers` are the gradients and contributions to come, which set the scale."""
         self.diagram = diagram
         self.parts: list[Part] = [*diagram.wires, *diagram.boxes]
@@ -30,7 +33,7 @@ class Board:
             heading = f"∂{box.name}/∂{longest}" if diagram.spelled_out else "tangent"
             sizes[box.key] = cards.size(box, heading)
         sizes |= {wire.key: size for wire in diagram.wires if (size := wires.size(wire))}
-        self.layout = lay_out(diagram, sizes, direction)
+        self.layout = lay_out(diagram, sizes, direction or "LR")
         self.width = max(self.layout.width, NARROWEST)
 
     def paint(self, part: Part, shown: Any) -> list[Mark]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz.calculus.derivatives import RELU_OFF
-from viz.canvas.marks import Mark, Point, Rect, Text, sign_colour, text_width
+from viz.canvas.marks import Mark, Point, Rect, Text, badge, sign_colour, text_width
 from viz.graphs.diagram import Box
 from viz.graphs.heatmaps import heat_map
 from viz.wording.notation import dimensions, largest, number
@@ -89,9 +89,9 @@ def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
         box, at, reading, top
     )
     if reading.flag:
-        marks += _badge(reading.flag, at.middle[0], at.y - 1, "alarm" if alarmed else "ink")
+        marks += badge(reading.flag, at.middle[0], at.y - 1, "alarm" if alarmed else "ink")
     if reading.waiting:
-        marks += _badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
+        marks += badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
     return marks
 
 
@@ -164,11 +164,3 @@ def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
         if n and reading.waiting:
             marks.append(area.grown(2)._replace(stroke="ink", radius=4, dashed=True))
     return marks
-
-
-def _badge(text: str, x: float, y: float, colour: str) -> list[Mark]:
-    width = text_width(text, 10, True) + 10
-    return [
-        Rect(x - width / 2, y - 7, width, 14, colour, radius=7),
-        Text(x, y + 3.5, text, 10, "paper", "middle", bold=True),
-    ]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from html import escape
 
+from viz.canvas.dot import digraph, label
 from viz.canvas.marks import PALETTES
 from viz.graphs.board import State
 from viz.graphs.cards import Reading, colour_of
@@ -14,27 +14,17 @@ from viz.wording.notation import brief
 
 
 def source(diagram: Diagram, state: State, notes: Sequence[str], direction: str, theme: str) -> str:
-    import graphviz
-
-    palette = PALETTES[theme]
-    ink = {"fontname": "Arial", "fontcolor": palette["ink"], "color": palette["muted"]}
-    graph = graphviz.Digraph(
-        graph_attr={"rankdir": direction, "bgcolor": palette["paper"], **ink},
-        node_attr={"shape": "box", "style": "rounded", **ink},
-        edge_attr={"fontsize": "11", **ink},
-    )
-    if notes:
-        graph.attr(label=_label(notes))
+    graph, palette = digraph(direction, theme, notes), PALETTES[theme]
     for box in diagram.boxes:
         if box.kind == "constant":
-            graph.node(box.key, _label([box.title]), shape="plain", fontcolor=palette["muted"])
+            graph.node(box.key, label([box.title]), shape="plain", fontcolor=palette["muted"])
         else:
-            graph.node(box.key, _label(_lines(box, state[box])))
+            graph.node(box.key, label(_lines(box, state[box])))
     for wire in diagram.wires:
         flow = state.get(wire, Flow())
         text = wire.prefix + wire.label * (flow.labelled or not wire.has_derivative)
         colour = palette["line" if flow.contribution is None else colour_of(flow.contribution)]
-        graph.edge(wire.source.key, wire.target.key, _label([text, wire.place]), color=colour)
+        graph.edge(wire.source.key, wire.target.key, label([text, wire.place]), color=colour)
     return graph.source
 
 
@@ -45,9 +35,3 @@ def _lines(box: Box, reading: Reading) -> list[str]:
         rows.insert(0, ("value", reading.value))
     numbers = [f"{name} = {'' if x is None else brief(x)}" for name, x in rows if name]
     return [box.title, *box.lines, *numbers, reading.flag]
-
-
-def _label(lines: Sequence[str]) -> str | None:
-    # Graphviz reads \N and the like as its own names, even in an HTML label.
-    text = "<br/>".join(escape(line).replace("\\", "\\\\") for line in lines if line)
-    return f"<{text}>" if text else None

@@ -44,7 +44,7 @@ class Block:
             held = [x for x in self.members if x in names.layers]
             if not held[0].shape and len(held) > 3:
                 return [counted(len(held), "parameter")]
-            lines = [f"{names.known[x].rpartition('.')[2]} {dimensions(x.shape)}" for x in held]
+            lines = [f"{names.paths[x].rpartition('.')[2]} {dimensions(x.shape)}" for x in held]
         return lines if len(lines) <= 3 else [*lines[:2], f"and {len(lines) - 2} more kinds"]
 
 

@@ -17,8 +17,9 @@ def on_hover(narrator: Narrator, part: Part, shown: Any) -> str:
     if isinstance(part, Box):
         if node is None:
             return f"the constant {part.title}"
-        lines = [shortened(names.given(node) or part.name, 300)]
-        lines[0] += f" = {symbols.definition(node, names)}" if node.op else ", an input"
+        kind = "a parameter" if names.is_parameter(node) else "an input"
+        lines = [shortened(names.path(node) or part.name, 300)]
+        lines[0] += f" = {symbols.definition(node, names)}" if node.op else f", {kind}"
         lines += [f"shape {dimensions(node.shape)}"] * bool(node.shape)
         lines.append(_line("value", shown.value, "not computed yet"))
         lines.append(_line(narrator.sought(node), shown.gradient, "not reached yet"))

@@ -62,6 +62,9 @@ class Film(Protocol):
     def showing(self, numbers: Any) -> Self:
         """The same layout and names, with other numbers."""
 
+    def sized(self, size: str) -> Self:
+        """The same steps, laid out for a "column", a "slide" or a "row"."""
+
     def tell(self, n: int) -> Step:
         """Step `n`, with its words."""
 

@@ -4,26 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from viz.canvas import captions, legend
-from viz.canvas.marks import NARROWEST, Scene
+from viz.canvas import captions, legend, sizes
+from viz.canvas.marks import NARROWEST, Rect, Scene, moved
 from viz.player.film import Film, Part
 
 
-def still(film: Film, n: int, focus: Iterable[Part] = ()) -> Scene:
-    """The picture after step `n`, with its legend."""
-    width, height = max(film.size[0], NARROWEST), film.size[1]
+def still(film: Film, n: int, focus: Iterable[Part] = (), width: float = NARROWEST) -> Scene:
+    """The picture after step `n`, with its legend, in the middle of at least this width."""
+    width, height = max(film.size[0], width), film.size[1]
     marks = [mark for part in focus for mark in film.glow(part)]
     marks += [mark for part in film.parts for mark in film.paint(part, n)]
     below, height = legend.paint(film.key, (), height, width)
-    return Scene(width, height, marks + below)
+    return Scene(width, height, moved(marks, (width - film.size[0]) / 2, 0) + below)
 
 
-def captioned(film: Film) -> list[Scene]:
+def captioned(film: Film, size: str) -> list[Scene]:
     """A picture of each step with its caption, all of one size."""
-    width = max(film.size[0], NARROWEST, *map(captions.width, film.steps))
+    unbroken = max(map(captions.width, film.steps))
+    width = max(film.size[0], NARROWEST, min(unbroken, sizes.space(size).width))
+    picture, caption = _heights(film, width)
+    height, scale = picture + caption, 1.0
+    if size == "slide":
+        # A wider page gives a lower caption, so widen it until all fits.
+        width = max(width, sizes.SCREEN[0] / sizes.LARGEST)
+        while sum(_heights(film, width)) > (height := width * sizes.SCREEN[1] / sizes.SCREEN[0]):
+            width *= 1.02
+        picture, caption = _heights(film, width)
+        scale = max(sizes.SCREEN[0] / width, 1)
     scenes = []
     for n, step in enumerate(film.steps):
-        _, height, marks = still(film, n, film.focus(n))
-        caption = captions.paint(step, f"{n + 1} / {len(film.steps)}", height, width)
-        scenes.append(Scene(width, height + captions.HEIGHT, marks + caption))
+        marks = moved(
+            still(film, n, film.focus(n), width).marks, 0, (height - picture - caption) / 2
+        )
+        words, _ = captions.paint(step, f"{n + 1} / {len(film.steps)}", width)
+        marks += moved([Rect(0, 0, width, caption, "wash"), *words], 0, height - caption)
+        scenes.append(Scene(width, height, marks, scale))
     return scenes
+
+
+def _heights(film: Film, width: float) -> tuple[float, float]:
+    """Of the picture with its legend, and of the tallest caption."""
+    caption = max(captions.paint(step, "", width)[1] for step in film.steps)
+    return legend.paint(film.key, (), film.size[1], width)[1], caption

@@ -17,6 +17,7 @@ from autograd.graph.order import forward_order
 from viz.calculus import passes
 from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, operands_seen, values_seen
 from viz.calculus.passes import Step
+from viz.canvas import sizes
 from viz.canvas.marks import Mark, Point
 from viz.graphs.board import Board, Part, key_to
 from viz.graphs.cards import Reading
@@ -41,8 +42,11 @@ class Numbers(NamedTuple):
 class GraphFilm:
     """A `Film`. `wrt` is the input that forward mode starts from, or None in reverse mode."""
 
-    def __init__(self, diagram: Diagram, wrt: Node | None, seed: Any, direction: str) -> None:
+    def __init__(
+        self, diagram: Diagram, wrt: Node | None, seed: Any, direction: str | None, size: str
+    ) -> None:
         self.diagram, self.wrt, self._seed, self._direction = diagram, wrt, seed, direction
+        self._size = size
         self._order = forward_order(diagram.root)
         self._records, self.numbers = self._passes(self._order)
         self._flags = first_nan(diagram.root, self.numbers.values, self.numbers.finals)
@@ -80,6 +84,13 @@ class GraphFilm:
         other.narrator = Narrator(self.diagram, self.wrt, *numbers[:3])
         return other
 
+    def sized(self, size: str) -> Self:
+        other = copy.copy(self)
+        other._size = size
+        if size != self._size:
+            vars(other).pop("board", None)
+        return other
+
     def record(self, n: int) -> Step:
         """Step `n`, without its words."""
         return replace(self._records[n], **self.numbers.steps[n])
@@ -90,7 +101,7 @@ class GraphFilm:
     @cached_property
     def board(self) -> Board:
         numbers = [x for step in self._records for x in (step.contribution, step.total)]
-        return Board(self.diagram, self._direction, numbers)
+        return Board(self.diagram, self._direction, sizes.space(self._size, True), numbers)
 
     @property
     def size(self) -> Point:

@@ -16,7 +16,7 @@ from autograd.transforms import trees
 from nn import Minimum
 from nn.optimizers.minimizing import Layout
 from nn.training.step import as_batch
-from viz.plots.style import GREY, axes, colour, literal, padded
+from viz.plots.style import GREY, axes, colour, legend, literal, padded
 
 Function = Callable[[Any], Any]
 Limits = tuple[float, float] | None
@@ -142,7 +142,7 @@ class _Landscape:
             head = {"marker": "o", "markeredgecolor": "white", "markersize": 7, "zorder": 4}
             ax.plot(*[along[-1:] for along in track], gid=f"{PATH} {i} end", **style | head)
         if self.paths:
-            ax.legend(framealpha=0.9).set_zorder(5)
+            legend(ax, framealpha=0.9).set_zorder(5)
         return ax
 
 

@@ -14,7 +14,7 @@ from nn.modules.module import in_mode, members
 from nn.modules.summaries import layer_outputs
 from nn.training.examples import Reader
 from nn.training.step import as_batch, batch_loss
-from viz.plots.style import BLUE, RED, axes, colour, literal
+from viz.plots.style import BLUE, RED, axes, colour, legend, literal
 
 
 def gradient_sizes(
@@ -34,7 +34,7 @@ def gradient_sizes(
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="layer, counting from the input", ylabel="gradient size (root mean square)")
     if isinstance(model, Mapping):
-        ax.legend(frameon=False)
+        legend(ax, frameon=False)
     return ax
 
 
@@ -75,7 +75,7 @@ def relu_sparsity(model: nn.Module, X: Any, *, ax: Any = None) -> Any:
         xlabel="ReLU layer, counting from the input", ylabel="share", xticks=places, ylim=(0, 1.25)
     )
     ax.set_yticks(np.linspace(0, 1, 6))  # above 100% no bar can reach the legend
-    ax.legend(frameon=False, loc="upper left", borderaxespad=0.2, labelspacing=0.2)
+    legend(ax, frameon=False, loc="upper left", borderaxespad=0.2, labelspacing=0.2)
     return ax
 
 

@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 import nn
 from nn.data.tables import check_rows, column_names, numbers
 from nn.scoring.metrics import as_labels
-from viz.plots.style import GREY, axes, colour, literal, padded
+from viz.plots.style import GREY, axes, colour, legend, literal, padded
 
 
 def fitted_curve(
@@ -35,7 +35,7 @@ def fitted_curve(
         ax.plot(grid, curve, color=colour(j), lw=2, label=f"output {j}" if several else "model")
     ax.set(xlabel=_name(names[0] if names else getattr(X, "name", None), "x"))
     ax.set(ylabel=_name(getattr(y, "name", None), "y"))
-    ax.legend(frameon=False)
+    legend(ax, frameon=False)
     return ax
 
 
@@ -76,7 +76,7 @@ def decision_boundary(
         name = literal(label if names is None else names[max(label, 0)])
         ax.scatter(*points[codes[: len(true)] == i].T, s=30, label=name, zorder=3, **style)
     ax.set(xlabel=_name(columns and columns[0], "x₁"), ylabel=_name(columns and columns[1], "x₂"))
-    ax.legend(framealpha=0.9)
+    legend(ax, framealpha=0.9)
     return ax
 
 

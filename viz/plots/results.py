@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from nn import History
 from nn.scoring.metrics import counts_and_classes
-from viz.plots.style import GREY, axes, colour, literal
+from viz.plots.style import GREY, axes, colour, legend, literal
 
 
 def training_curves(
@@ -21,6 +21,12 @@ def training_curves(
     The scale is logarithmic if the losses span a factor of 100, unless `log` says otherwise.
     """
     runs = history if isinstance(history, Mapping) else {"": history}
+    for run in runs.values():
+        if not isinstance(run, History):
+            raise TypeError(
+                f"training_curves plots what nn.fit returns, not a {type(run).__name__}. "
+                "Keep that result, as in history = nn.fit(model, X, y), and pass history"
+            )
     if not runs or not all(run.loss for run in runs.values()):
         raise ValueError("there are no epochs to plot. Pass what nn.fit returned for one or more")
     ax = axes(ax)
@@ -39,7 +45,7 @@ def training_curves(
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.set(xlabel="epoch", ylabel="loss")
-    ax.legend(frameon=False)
+    legend(ax, frameon=False)
     return ax
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,6 +12,7 @@ import numpy as np
 BLUE, RED = "#0072B2", "#D55E00"
 COLOURS = (BLUE, RED, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 GREY = "#666666"
+_UNNAMED = re.compile(r"|_(child|container)\d+|_nolegend_")
 
 
 def colour(i: int) -> str:
@@ -35,3 +37,13 @@ def padded(values: Any, margin: float) -> tuple[float, float]:
 def literal(name: Any) -> str:
     """A user's name for something, safe from being read as mathematics between dollar signs."""
     return str(name).replace("$", r"\$")
+
+
+def legend(ax: Any, **options: Any) -> Any:
+    """With names that start with an underscore too, which Matplotlib would leave out."""
+    artists = [*ax.lines, *ax.collections, *ax.patches, *ax.containers]
+    named = [x for x in artists if not _UNNAMED.fullmatch(x.get_label())]
+    key = ax.legend(named, ["name"] * len(named), **options)
+    for text, artist in zip(key.get_texts(), named):
+        text.set_text(artist.get_label())
+    return key

@@ -104,6 +104,11 @@ class UpdateFilm:
         other.numbers, other.passes = numbers, self.passes.showing(numbers.passes)
         return other
 
+    def sized(self, size: str) -> Self:
+        other = copy.copy(self)
+        other.passes = self.passes.sized(size)
+        return other
+
     def _change(self, n: int) -> _Change | None:
         """None for the last step, which is about the loss."""
         k = n - self._first

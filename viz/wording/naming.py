@@ -1,58 +1,68 @@
-"""What to call each node: its label, else the caller's variable, else its path in a module."""
+"""What to call each node: its label, the caller's variable, a textbook's name, or its path."""
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from autograd import Node
+from autograd.graph.order import forward_order
 from autograd.ops.op import quietly
+from viz.wording import holders
+from viz.wording.modules import any_modules, calls_returning, is_module
 from viz.wording.notation import printable, shortened
+from viz.wording.textbook import textbook_names
+
+if TYPE_CHECKING:
+    from nn import Module
 
 LONGEST_NAME = 32
-MOST_ITEMS = 1000  # of a list or dict that is searched for nodes
-
-
-def callers_variables() -> dict[str, Any]:
-    """The variables of whoever called the function that calls this, locals first."""
-    frame = sys._getframe(2)
-    local = dict(frame.f_locals)
-    found = local | {name: x for name, x in frame.f_globals.items() if name not in local}
-    # Notebooks keep past results in `_`, `_7` and `Out`.
-    return {
-        name: x
-        for name, x in found.items()
-        if str(name).isidentifier() and not name.startswith("_") and name != "Out"
-    }
 
 
 class Names:
-    """A distinct name for each node. Those that the user has not named are v1, v2 and so on."""
+    """A distinct name for each node. Those that nothing names are v1, v2 and so on."""
 
-    def __init__(self, root: Node, variables: Mapping[str, Any], model: Any = None) -> None:
+    def __init__(self, root: Node, variables: Mapping[str, object], model: object = None) -> None:
         self.root = root
         self.arrays = {name: x for name, x in variables.items() if type(x) is np.ndarray}
+        order = forward_order(root) if any_modules() else []
         self.layers: dict[Node, tuple[str, str]] = {}
-        """For each parameter, the path and the class of the module that holds it."""
-        paths = self._read_models(variables, model)
-        direct = {x: name for name, x in [*variables.items()][::-1] if isinstance(x, Node)}
-        self.known: dict[Node, str] = dict(_in_containers(variables)) | paths | direct
+        """For each parameter of a module, the path and the class of that module."""
+        self.modules: dict[int, str] = {}
+        """The path of each module, by its id."""
+        in_containers, in_objects = holders.paths(variables)
+        self.paths = in_objects | self._read_models(_models(variables, model, order))
+        """Where each node that a module or another object holds is kept."""
+        self._textbook = textbook_names(order) if order else {}
+        direct = {x: name for name, x in [*variables.items()][::-1] if issubclass(type(x), Node)}
+        usual = {x: name for x, name in self._textbook.items() if isinstance(x, Node)}
+        inputs = {x: usual.pop(x) for x in list(usual) if x.op is None and x not in self.paths}
+        self._last_resort = inputs
+        self.known: dict[Node, str] = in_containers | self.paths | usual | direct  # type: ignore[assignment]
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
         self._spoken_for = set(self.known.values())
         self._invented = 0
 
     def given(self, node: Node) -> str | None:
-        """The user's own name for a node, at full length."""
+        """A name that means something, at full length."""
         name = self.known.get(node) if node.label is None else printable(str(node.label))
         if not name and node.op is None and node.shape:  # a module wraps the array that it is given
-            return self._array_named(node.data)
-        return name or None
+            name = self._array_named(node.data)
+        return name or self._last_resort.get(node)
+
+    def path(self, node: Node) -> str | None:
+        """Where the user can find a node: its path if it has one, and otherwise its name."""
+        return self.paths.get(node) or self.given(node)
+
+    def is_parameter(self, node: Node) -> bool:
+        """Whether it is a leaf that a module, or an object of the user's own, holds."""
+        return node.op is None and (
+            node in self.paths or self._last_resort.get(node, "x")[0] in "Wb"
+        )
 
     def settle(self, nodes: list[Node]) -> None:
         """Name these nodes now, so that the numbering follows their order."""
@@ -74,50 +84,59 @@ class Names:
             name = f"v{self._invented}"
         return name
 
-    def of_array(self, array: np.ndarray) -> str:
-        """The name of a constant."""
-        return self._array_named(array) or ("mask" if array.dtype == bool else "data")
+    def of_array(self, node: Node, i: int) -> str:
+        """The name of the plain array that is input `i` of a node."""
+        array = node.inputs[i]
+        usual = self._textbook.get((node, i), "mask" if array.dtype == bool else "data")
+        return self._array_named(array) or (
+            "target" if usual == "y" and self._taken[usual] else usual
+        )
 
     @quietly
     def _array_named(self, array: np.ndarray) -> str | None:
         """Ops keep a copy of an array, so it is recognised by its numbers."""
         for name, x in self.arrays.items():
-            if x.shape == array.shape and x.dtype.kind in "fiub":
+            # A loss gives a flat target the prediction's shape.
+            if x.shape in (array.shape, array.squeeze().shape) and x.dtype.kind in "fiub":
                 seen = x.astype(array.dtype) if array.dtype.kind == "f" else x
-                if np.array_equal(seen, array):
+                if np.array_equal(seen.ravel(), array.ravel()):
                     return shortened(name, LONGEST_NAME)
         return None
 
-    def _read_models(self, variables: Mapping[str, Any], model: Any) -> dict[Node, str]:
-        # Until our nn is imported there are no modules, and "nn" alone may be a student's own file.
-        module = getattr(sys.modules.get("nn.modules.module"), "Module", ())
-        if model is not None and not isinstance(model, module):
-            raise TypeError(f"model must be an nn.Module, not a {type(model).__name__}")
-        models = {name: x for name, x in variables.items() if isinstance(x, module)}
-        if model is not None:
-            models = {next((name for name, x in models.items() if x is model), "model"): model}
+    def _read_models(self, models: Mapping[str, Module]) -> dict[Node, str]:
         held = {name: list(x.named_parameters()) for name, x in models.items()}
         paths: dict[Node, str] = {}
         # The largest first, so that a layer in a variable of its own keeps its place in the model.
         for name in sorted(held, key=lambda name: -len(held[name])):
-            kinds = {path: type(x).__name__ for path, x in models[name].named_modules()}
+
+            def in_full(path: str, name: str = name) -> str:
+                """Alone, "weight" or "0.weight" would say too little."""
+                return printable(path if path[:1].isidentifier() else f"{name}.{path}".rstrip("."))
+
+            modules = dict(models[name].named_modules())
+            for path, module in modules.items():
+                self.modules.setdefault(id(module), in_full(path))
             for path, parameter in held[name]:
                 layer = path.rpartition(".")[0]
-                while layer and layer not in kinds:
+                while layer not in modules:
                     layer = layer.rpartition(".")[0]
-                kind = kinds.get(layer, type(models[name]).__name__)
-                if not layer or path[0].isdigit():  # "weight" or "0.weight" alone says too little
-                    path, layer = f"{name}.{path}", f"{name}.{layer}".rstrip(".")
                 if parameter not in paths:
-                    paths[parameter] = printable(path)
-                    self.layers[parameter] = printable(layer), kind
+                    paths[parameter] = in_full(path if layer else f"{name}.{path}")
+                    self.layers[parameter] = in_full(layer), type(modules[layer]).__name__
         return paths
 
 
-def _in_containers(variables: Mapping[str, Any]) -> Iterator[tuple[Node, str]]:
-    for name, container in reversed(list(variables.items())):
-        if type(container) in (list, tuple, dict):
-            items = container.items() if type(container) is dict else enumerate(container)
-            for key, x in islice(items, MOST_ITEMS):
-                if isinstance(x, Node):
-                    yield x, printable(f"{name}[{key}]")
+def _models(variables: Mapping[str, object], model: object, order: list[Node]) -> dict[str, Module]:
+    """The modules in variables, or only `model`; then any others that made part of the graph."""
+    models = {name: x for name, x in variables.items() if is_module(x)}
+    if model is not None:
+        if not is_module(model):
+            raise TypeError(f"model must be an nn.Module, not a {type(model).__name__}")
+        return {next((name for name, x in models.items() if x is model), "model"): model}
+    seen = {id(part) for x in models.values() for _, part in x.named_modules()}
+    for call in [call for node in reversed(order) for call in calls_returning(node)[::-1]]:
+        if call.module is not None and id(call.module) not in seen:
+            seen.update(id(part) for _, part in call.module.named_modules())
+            name = call.kind.__name__.lower()
+            models[name if name not in models else f"{name}{len(models)}"] = call.module
+    return models

@@ -38,16 +38,16 @@ def dimensions(shape: tuple[int, ...]) -> str:
     return f"[{'×'.join(map(str, shape))}]" if shape else "scalar"
 
 
-def brief(x: Any) -> str:
+def brief(x: Any, digits: int = 4) -> str:
     """A number as itself, and an array as its shape."""
-    return dimensions(np.shape(x)) if np.ndim(x) else number(x)
+    return dimensions(np.shape(x)) if np.ndim(x) else number(x, digits)
 
 
-def factor(x: Any) -> str:
+def factor(x: Any, digits: int = 4) -> str:
     """Like `brief`, but safe to put after an operator."""
     if isinstance(x, Unknown):
-        return x.written("factor", 4)
-    text = brief(x)
+        return x.written("factor", digits)
+    text = brief(x, digits)
     return f"({text})" if text.startswith("−") else text
 
 
@@ -63,6 +63,21 @@ def largest(x: Any) -> float:
     """The size of the largest finite entry."""
     sizes = np.abs(np.asarray(x, dtype=float))
     return float(sizes.max(initial=0.0, where=np.isfinite(sizes)))
+
+
+def raised(n: int) -> str:
+    """A superscript, as in W¹."""
+    return str(n).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def lowered(*ns: int) -> str:
+    """Subscripts.
+
+    >>> "w" + lowered(1, 2), "w" + lowered(1, 12)
+    ('w₁₂', 'w₁,₁₂')
+    """
+    text = ("," if max(ns) > 9 else "").join(map(str, ns))
+    return text.translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
 
 
 def counted(n: int, noun: str, plural: str = "") -> str:

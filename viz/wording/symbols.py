@@ -76,7 +76,7 @@ def written(op: Op, xs: Sequence[Symbol], params: Params, result: Any, tidy: boo
         if op is elementwise.multiply and x.text in ("1", "−1"):
             y = xs[1] if x.text == "1" else written(elementwise.negative, xs[1:], {}, result)
             return Symbol(y.text, result, y.binding)
-        if op is elementwise.multiply and x.text == xs[1].text:
+        if op is elementwise.multiply and x is xs[1]:
             op = elementwise.square
     text, binding = _spelled(op, xs, params, np.shape(result))
     return Symbol(text, result, binding)
@@ -137,7 +137,7 @@ def operand(node: Node, i: int, names: Names) -> Symbol:
     x, numbers = node.inputs[i], node.operands[i]
     if isinstance(x, Node):
         return Symbol(names[x], numbers)
-    return Symbol(names.of_array(x), numbers) if np.ndim(x) else literal(x)
+    return Symbol(names.of_array(node, i), numbers) if np.ndim(x) else literal(x)
 
 
 def definition(node: Any, names: Names | None = None) -> str:
@@ -190,3 +190,15 @@ def local_formula(node: Any, i: int, names: Names | None = None) -> str | None:
     """
     formula = rule(node, i, Symbol("1", 1.0), names)
     return None if formula is None else formula.text
+
+
+def slope_formula(op: Op, out: Symbol, x: Symbol) -> str | None:
+    """The slope of a function of one input, if its rule can be printed.
+
+    >>> slope_formula(elementwise.sigmoid, Symbol("a", 0.5), Symbol("z", 0.0))
+    'a × (1 − a)'
+    """
+    try:
+        return str(op.pull(0, Symbol("1", 1.0), out, [x], {}).text)
+    except Exception:  # as in `rule`
+        return None

@@ -2,6 +2,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.patches import Circle, PathPatch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
@@ -128,12 +129,35 @@ def test_neurons_show_each_weight_and_shorten_wide_layers():
     model = nn.LogisticRegression(2, init=lambda *_: [[0.5], [-2]])
     model.bias.data = [3]
     ax = plots.neurons(model)
-    assert {"0.50", "−2.00", "3.00", "1 output\nsigmoid"} <= {t.get_text() for t in ax.texts}
-    thin, thick = ax.collections[0].get_linewidths()
+    assert {"0.5", "−2", "3", "output: sigmoid"} <= {t.get_text() for t in ax.texts}
+    thin, thick = [x.get_linewidth() for x in ax.patches if isinstance(x, PathPatch)][1:4:2]
     assert thin < thick
-    assert len(plots.neurons(nn.Linear(784, 3)).collections[0].get_segments()) == 8 * 3
+    wide = plots.neurons(nn.Linear(784, 3))
+    assert sum(isinstance(x, Circle) for x in wide.patches) == 8 + 3
+    assert "776 more" in {t.get_text() for t in wide.texts}
     with pytest.raises(ValueError, match=r"viz\.draw"):
         plots.neurons(nn.RBF(2, 2))
+
+
+@pytest.mark.parametrize("name", ["_a", "__best"])
+def test_a_name_may_start_with_an_underscore(name):
+    model = nn.MLP([2, 2, 1], seed=0)
+    history = nn.fit(model, X, X[:, 0], epochs=2)
+    for ax in (
+        plots.training_curves({name: history, "b": history}),
+        plots.gradient_sizes({name: model, "b": model}, X, X[:, 0]),
+        plots.loss_curve(np.square, {name: [1.0, 0.5], "b": [2.0, 1.0]}),
+        plots.decision_boundary(model, X, X[:, 0] > 0, threshold=0, names=[name, "b"]),
+    ):
+        assert {name, "b"} <= {
+            text.get_text().split(",")[0] for text in ax.get_legend().get_texts()
+        }
+
+
+@pytest.mark.parametrize("wrong", [nn.Linear(1, 1), {"a": [0.5, 0.2]}])
+def test_training_curves_say_what_they_take(wrong):
+    with pytest.raises(TypeError, match=r"history = nn\.fit"):
+        plots.training_curves(wrong)
 
 
 def test_the_sparsity_legend_clears_the_tallest_bars():

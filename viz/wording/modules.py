@@ -1,0 +1,76 @@
+"""What a picture needs to know about `nn`'s modules, found without importing `nn`.
+
+Until our `nn` is imported there are no modules, and the name may even be a student's own file.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
+
+import numpy as np
+
+from autograd import Node
+from autograd.graph.modes import switched
+from viz.wording.notation import printable
+
+if TYPE_CHECKING:
+    from nn import Module
+
+
+class Call(NamedTuple):
+    """One call of a module."""
+
+    key: int
+    """The same for each node that the call returned."""
+    kind: type
+    module: Module | None
+    """None if the module is gone."""
+    inputs: list[Node]
+
+    def is_a(self, name: str) -> bool:
+        """Whether the module is of the class `nn.<name>`."""
+        return issubclass(self.kind, getattr(sys.modules["nn"], name))
+
+    @property
+    def title(self) -> str:
+        """The class, or an activation's own name."""
+        named = self.module is not None and self.is_a("Activation")
+        return printable(getattr(self.module, "name") if named else self.kind.__name__)  # noqa: B009
+
+
+def is_module(x: object) -> TypeGuard[Module]:
+    return issubclass(type(x), getattr(sys.modules.get("nn.modules.module"), "Module", ()))
+
+
+def any_modules() -> bool:
+    return "nn.modules.calls" in sys.modules
+
+
+def calls_returning(node: Node) -> list[Call]:
+    """The calls that returned this node, the innermost first."""
+    if not any_modules():
+        return []
+    return [
+        Call(id(x.inputs), x.kind, x.module(), [y for r in x.inputs if (y := r()) is not None])
+        for x in sys.modules["nn.modules.calls"].returning(node)
+    ]
+
+
+def trial_run(model: Module) -> Node:
+    """The output for one made-up example, as wide as the first matrix of weights that suits."""
+    from nn.modules.module import in_mode
+
+    widths = dict.fromkeys(x.shape[0] for x in model.parameters() if x.ndim in (1, 2))
+    reason = "it has no matrix of weights"
+    for width in widths:
+        try:
+            with in_mode(model, training=False), switched(recording=True):
+                output = model(np.linspace(0.3, 0.9, width)[None])
+        except (ValueError, TypeError, IndexError):
+            reason = "it does not run on a table with one row for each example"
+        else:
+            if isinstance(output, Node):
+                return output
+            reason = f"it returns a {type(output).__name__}, not a Tensor"
+    raise ValueError(reason)

@@ -1,0 +1,78 @@
+"""The names that textbooks give to the parts of a network: W¹, b¹, z¹, a¹, ŷ, y and L."""
+
+from __future__ import annotations
+
+from autograd import Node
+from autograd.ops import elementwise, linalg
+from viz.wording.modules import Call, calls_returning
+from viz.wording.notation import raised
+
+Slot = tuple[Node, int]
+"""Input `i` of a node."""
+
+
+def is_cross_entropy(node: Node) -> bool:
+    return str(node.op).endswith("cross_entropy")
+
+
+def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
+    """For what `nn`'s layers and losses made. A target that is plain data is named by its slot."""
+    calls = {node: found for node in order if (found := calls_returning(node))}
+    names: dict[Node | Slot, str] = {}
+    sums: dict[Node, str] = {}
+    weights: dict[Node, str] = {}
+    # Inside a layer such as attention, a path says more than a number does.
+    inner = {
+        id(part)
+        for call in [call for found in calls.values() for call in found]
+        if call.module is not None and _is_whole_layer(call)
+        for _, part in call.module.named_modules()[1:]
+    }
+    for node in order:
+        call = calls[node][0] if node in calls else None
+        first = node.inputs[0] if node.inputs and isinstance(node.inputs[0], Node) else None
+        if call and call.is_a("Linear") and id(call.module) not in inner:
+            product = first if node.op is elementwise.add else node
+            if product is not None and product.op is linalg.matmul:
+                sums[node] = n = raised(len(sums) + 1)
+                k = weights.setdefault(product.inputs[1], raised(len(weights) + 1))
+                names |= {product: f"s{n}", node: f"z{n}", product.inputs[1]: f"W{k}"}
+                if product is not node and isinstance(node.inputs[1], Node):
+                    names[node.inputs[1]] = f"b{k}"
+        elif call and call.is_a("Activation") and call.inputs and call.inputs[0] in sums:
+            names[node] = f"a{sums[call.inputs[0]]}"
+        elif first in sums and len(node.inputs) == 1 and node.op and node.op.elementwise:
+            names[node] = f"a{sums[first]}"
+    outputs = {*calls, *names}
+    for found in calls.values():
+        names |= {
+            x: "x" for x in found[-1].inputs[:1] if x.op is None and x.shape and x not in names
+        }
+    if order[-1] in calls and not calls[order[-1]][-1].is_a("Linear"):
+        names[order[-1]] = "ŷ"
+    for node in order:
+        names |= _around_a_loss(node, outputs, order[-1])
+    return names
+
+
+def _is_whole_layer(call: Call) -> bool:
+    return call.kind.__module__.startswith("nn.") and not call.is_a("Sequential")
+
+
+def _around_a_loss(node: Node, outputs: set[Node | Slot], root: Node) -> dict[Node | Slot, str]:
+    """If this is where a prediction meets its target: names for both, and for the loss."""
+    if not (is_cross_entropy(node) or node.op is elementwise.subtract):
+        return {}
+    prediction, target = node.inputs[:2]
+    if not isinstance(prediction, Node) or (isinstance(target, Node) and target.op is not None):
+        return {}
+    names: dict[Node | Slot, str] = {target if isinstance(target, Node) else (node, 1): "y"}
+    if is_cross_entropy(node):
+        names |= {prediction: "p"} if str(prediction.op) in ("softmax", "sigmoid") else {}
+    elif prediction in outputs and getattr(target, "shape", None) == prediction.shape:
+        if isinstance(target, Node) and target in outputs:
+            return {}
+        names |= {prediction: "ŷ", node: "error"}
+    else:
+        return {}
+    return names | ({root: "L"} if root.size == 1 else {})
