@@ -3,16 +3,63 @@
 from __future__ import annotations
 
 import base64
+import io
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.animation import FuncAnimation
+from matplotlib.animation import AbstractMovieWriter, FuncAnimation, writers
+from matplotlib.colors import to_rgb
+from PIL import Image
 
 from nn.settings import amount, count
 from viz.plots.landscapes import PATH
+
+GIF = "glassgrad-gif"
+
+
+@writers.register(GIF)
+class _GifWriter(AbstractMovieWriter):
+    """A GIF has 256 colours. Chosen by area, they would leave out those of thin lines and dots."""
+
+    @classmethod
+    def isAvailable(cls) -> bool:
+        return True
+
+    def setup(self, fig: Any, outfile: Any, dpi: float | None = None) -> None:
+        super().setup(fig, outfile, dpi)
+        self.images: list[Image.Image] = []
+
+    def grab_frame(self, **options: Any) -> None:
+        pixels = io.BytesIO()
+        self.fig.savefig(pixels, **{**options, "format": "rgba", "dpi": self.dpi})
+        self.images.append(
+            Image.frombytes("RGBA", self.frame_size, pixels.getvalue()).convert("RGB")
+        )
+
+    def finish(self) -> None:
+        lines = {to_rgb(line.get_color()) for ax in self.fig.axes for line in ax.lines}
+        kept = np.reshape(sorted(lines)[:128], (-1, 3)) * 255
+        by_area = self.images[-1].quantize(256 - len(kept)).getpalette() or []
+        palette = np.rint([*kept, *np.reshape(by_area, (-1, 3))][:256])
+        first, *rest = (_in_colours(image, palette) for image in self.images)
+        first.save(
+            self.outfile, save_all=True, append_images=rest, duration=int(1000 / self.fps), loop=0
+        )
+
+
+def _in_colours(image: Image.Image, palette: np.ndarray) -> Image.Image:
+    """Each pixel in the nearest colour. Pillow's own search is rough, and turns white to grey."""
+    pixels = np.array(image).reshape(-1, 3)
+    _, first, places = np.unique(
+        pixels @ [1 << 16, 1 << 8, 1], return_index=True, return_inverse=True
+    )
+    nearest = np.argmin(np.sum(palette**2, axis=1) - 2.0 * pixels[first] @ palette.T, axis=1)
+    result = Image.frombytes("P", image.size, nearest[places].astype(np.uint8).tobytes())
+    result.putpalette(palette.astype(np.uint8).tobytes())
+    return result
 
 
 class PathAnimation(FuncAnimation):
@@ -28,7 +75,7 @@ class PathAnimation(FuncAnimation):
     def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
         """Write a film. A GIF needs only Pillow; other formats need ffmpeg."""
         gif = Path(filename).suffix.lower() == ".gif"
-        super().save(filename, writer or ("pillow" if gif else None), *args, **options)
+        super().save(filename, writer or (GIF if gif else None), *args, **options)
 
     def _repr_html_(self) -> str:
         with tempfile.TemporaryDirectory() as folder:

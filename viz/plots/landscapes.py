@@ -7,6 +7,7 @@ of named ones; an array of points will also do. Without `xlim` and `ylim`, the v
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -130,6 +131,7 @@ class _Landscape:
 
     def draw_paths(self, ax: Any, with_heights: bool) -> Any:
         low, high = np.transpose(self.limits)
+        widths = _widths([(points - low) / (high - low) for _, points in self.paths])
         for i, (name, points) in enumerate(self.paths):
             steps = len(points) - 1
             # Far outside the view a line shows nothing, and huge numbers overflow the renderer.
@@ -138,12 +140,31 @@ class _Landscape:
             track = [*points.T, self.heights(points)] if with_heights else list(points.T)
             style = {"color": colour(i), "zorder": 3, "marker": "o" if steps <= 60 else ""}
             label = f"{literal(name)}, {steps} steps"
-            ax.plot(*track, markersize=3, linewidth=1.4, label=label, gid=f"{PATH} {i}", **style)
-            head = {"marker": "o", "markeredgecolor": "white", "markersize": 7, "zorder": 4}
+            ax.plot(
+                *track, markersize=3, linewidth=widths[i], label=label, gid=f"{PATH} {i}", **style
+            )
+            head = {"marker": "o", "markeredgecolor": "white", "zorder": 4}
+            head["markersize"] = 5.6 + widths[i]
             ax.plot(*[along[-1:] for along in track], gid=f"{PATH} {i} end", **style | head)
         if self.paths:
             legend(ax, framealpha=0.9).set_zorder(5)
         return ax
+
+
+def _widths(paths: list[np.ndarray]) -> list[float]:
+    """A path is drawn wider than any later one that would hide it. The view is from 0 to 1."""
+    marks = []
+    for points in paths:
+        points = np.clip(np.nan_to_num(points), -1, 2)
+        along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+        evenly = np.linspace(0, along[-1], 300)
+        marks.append(np.column_stack([np.interp(evenly, along, x) for x in points.T]))
+    widths = [1.4] * len(paths)
+    for under, over in reversed([*combinations(range(len(paths)), 2)]):
+        gaps = np.linalg.norm(marks[under][:, None] - marks[over], axis=-1).min(axis=1)
+        if np.mean(gaps < 0.005) > 1 / 3:
+            widths[under] = max(widths[under], min(widths[over] + 4, 13.4))
+    return widths
 
 
 def _points(path: Any) -> np.ndarray:

@@ -1,8 +1,9 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import nn
 from viz import plots
@@ -89,3 +90,17 @@ def test_an_animation_says_what_it_is_and_can_be_made_smaller(found):
     )
     assert repr(small) == "<animation of optimisers' paths, 2 frames>"
     assert len(small._repr_html_()) < len(large._repr_html_())
+
+
+def test_a_path_under_another_is_wider_and_a_gif_keeps_each_colour(tmp_path):
+    along = np.linspace(2, 0, 80)
+    tracks = [(along, 0 * along), (1.5 * along - 1, 0 * along), (along, along)]
+    ax = plots.loss_contour(bowl, [np.column_stack(track) for track in tracks])
+    under, over, apart = (line.get_linewidth() for line in ax.lines[::2])
+    assert under > over + 3 and over == apart
+    colours = {tuple(round(255 * x) for x in to_rgb(line.get_color())) for line in ax.lines}
+    plots.animate(ax, frames=3).save(tmp_path / "paths.gif")
+    with Image.open(tmp_path / "paths.gif") as film:
+        for frame in ImageSequence.Iterator(film):
+            shown = {rgb for _, rgb in frame.convert("RGB").getcolors()}
+            assert colours | {(255, 255, 255)} <= shown
