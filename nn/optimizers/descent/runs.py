@@ -54,7 +54,8 @@ class Run(ABC):
                 return Verdict(False, f"it took all {steps} steps")
             if taken == steps or not after.finite():
                 return Verdict(False, f"it diverged by step {taken + 1}: lower lr, or rescale x")
-            self.path.append(after)
+            # Only the last gradient is needed, and all of them would take as much room as the path.
+            self.path[-1:] = at._replace(gradient=np.empty(0)), after
 
     def measured(self) -> curvature.Curvature:
         return curvature.measured(self.evaluate, self.path[-1], sizes_along(self.path))

@@ -7,6 +7,7 @@ valley that never ends, and in a variable whose units are large. So we look for 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ ENDLESS = Verdict(
 
 def sizes_along(path: Sequence[Point]) -> np.ndarray:
     """How large each variable is at the end. One that has gone to 0 is judged by where it was."""
-    largest = np.max([abs(point.x) for point in path], axis=0)
+    largest = reduce(np.maximum, (abs(point.x) for point in path))
     return np.where(largest > 0, np.maximum(abs(path[-1].x), 1e-3 * largest), 1)
 
 
