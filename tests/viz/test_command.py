@@ -205,7 +205,7 @@ def test_forward_mode_finds_a_name_in_any_spelling(run):
 
 
 def test_a_function_keeps_its_node_and_its_calls_add_none(run):
-    _, out, _ = run("h(t) = 2t; f(x) = x^2; g(x) = f(x) + f(h(x))", "x=3")
+    _, out, _ = run("h(x) = x + 1; k(t) = 2t; f(x) = x^2; g(x) = f(x) + f(k(h(x - 1)))", "x=3")
     assert out == "x = 3     ∂g/∂x = 30\nf = 9     ∂g/∂f = 1\ng = 45    ∂g/∂g = 1\n"
 
 

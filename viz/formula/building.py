@@ -86,8 +86,9 @@ class _Builder:
                 used = self.definition(token)
                 behind = [*self.fixed[token.name], *([] if arguments else used.parameters)]
                 self.fixed[name] |= dict.fromkeys([*behind, token.name], token.name)
-        # f(t) = t² has no node of its own, unless t has a value.
-        if all(x in self.nodes for x in statement.parameters):
+        # f(t) = t² has no node of its own if t has no value, or if it is only called on others.
+        called = statement.parameters and name not in self.unused
+        if not called and all(x in self.nodes for x in statement.parameters):
             self.result(statement)
         self.defined[name] = statement
 
