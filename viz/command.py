@@ -67,7 +67,7 @@ def _options(arguments: Sequence[str]) -> argparse.Namespace:
     )
     add("--steps", action="store_true", help="print each step; a picture becomes one for each step")
     add("--forward", metavar="NAME", help="use forward mode, from this input")
-    add("--direction", choices=["LR", "BT"], default="LR", help="left to right, or bottom to top")
+    add("--direction", choices=["LR", "TB", "BT"], help="of the flow; by default, what fits a page")
     add("--theme", choices=["light", "dark"], help="by default, light; a page follows the browser")
     add("--version", action=_Version, nargs=0, help="show the version and exit")
     # "-x^2" and "-1e3" are not options. A leading space tells argparse so.

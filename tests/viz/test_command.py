@@ -193,11 +193,17 @@ def test_a_page_follows_the_theme_only_if_one_is_given(run, tmp_path):
     pages = set()
     for theme in (None, "light", "dark"):
         run(FIVE, "a=3", "b=2", "-o", "command.html", *["--theme", theme] * bool(theme))
-        viz.steps(root, direction="LR").save(tmp_path / "python.html", theme=theme)
+        viz.steps(root).save(tmp_path / "python.html", theme=theme)
         command, python = ((tmp_path / f"{x}.html").read_bytes() for x in ("command", "python"))
         assert command == python
         pages.add(command)
     assert len(pages) == 3
+
+
+@pytest.mark.parametrize("direction", ["LR", "TB", "BT"])
+def test_the_direction_reaches_the_picture(run, tmp_path, direction):
+    run(FIVE, "a=3", "b=2", "--direction", direction, "-o", "graph.dot")
+    assert f"rankdir={direction}" in (tmp_path / "graph.dot").read_text(encoding="utf-8")
 
 
 def test_forward_mode_finds_a_name_in_any_spelling(run):
