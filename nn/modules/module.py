@@ -47,7 +47,7 @@ class Module:
             x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
             inputs = (Tensor(x) if x.ndim else as_node(x), *inputs[1:])
         output = self.forward(*inputs, **options)
-        calls.record(self, inputs, output)
+        calls.record(self, (*inputs, *options.values()), output)
         return output
 
     def predict(self, X: Any) -> np.ndarray:

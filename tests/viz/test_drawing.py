@@ -160,7 +160,7 @@ def test_long_wires_go_round_the_boxes():
     w = h = Value(0.9)
     for _ in range(40):
         h = (h * w).tanh()
-    picture = ElementTree.fromstring(viz.draw(h).svg)
+    picture = ElementTree.fromstring(viz.draw(h, size="row").svg)
     top = min(float(card.get("y")) for card in picture.findall("{*}rect[@rx='8']"))
     wires = [path.get("d") for path in picture.findall("{*}path[@stroke]")[:-3]]
     highest = [min(map(float, re.findall(r",([\d.]+)", wire))) for wire in wires]

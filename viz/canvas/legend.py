@@ -38,6 +38,8 @@ def icon_mark(icon: str, x: float, y: float) -> Mark:
         return Polygon([(x, y - 0.5), (x + ICON, y - 3), (x + ICON, y + 3), (x, y + 0.5)], "muted")
     if icon == "label":
         return Rect(x, y - 6, ICON, 12, stroke="muted", radius=6)
+    if icon == "parameter":
+        return Rect(x, y - 6, ICON, 12, "parameter", "ink", 1)
     if icon == "partial":
         return Rect(x, y - 6, ICON, 12, stroke="positive", radius=3, dashed=True)
     zero = icon == "line"

@@ -24,12 +24,12 @@ PALETTES = {
     "light": {
         "paper": "#ffffff", "card": "#fefefe", "wash": "#f3f5f8", "ink": "#1b2230",
         "muted": "#5f6978", "line": "#a9b2bf", "positive": "#1f74d0", "negative": "#dd6b0d",
-        "alarm": "#b3127c", "focus": "#ffd84d",
+        "alarm": "#b3127c", "focus": "#ffd84d", "parameter": "#e4f2e7",
     },
     "dark": {
         "paper": "#15181e", "card": "#20252e", "wash": "#1b1f27", "ink": "#eef1f6",
         "muted": "#a3adbc", "line": "#5c6675", "positive": "#58a6ff", "negative": "#ff9a42",
-        "alarm": "#ff7ac8", "focus": "#a8861a",
+        "alarm": "#ff7ac8", "focus": "#7d6410", "parameter": "#1f3328",
     },
 }  # fmt: skip
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from viz.canvas import legend
-from viz.canvas.marks import NARROWEST, Curve, Mark, Scene
+from viz.canvas.marks import NARROWEST, Curve, Mark, Point, Rect, Scene, text_width
 from viz.canvas.sizes import Space
 from viz.graphs import cards, wires
 from viz.graphs.diagram import Box, Diagram, Wire
-from viz.graphs.layout import lay_out
+from viz.graphs.fitting import Detail, fitted
 from viz.wording.notation import largest
 
 Part = Box | Wire
@@ -20,28 +20,45 @@ State = Mapping[Part, Any]
 
 class Board:
     def __init__(
-        self, diagram: Diagram, direction: str | None, space: Space, numbers: Iterable[Any]
+        self,
+        diagram: Diagram,
+        direction: str | None,
+        space: Space,
+        numbers: Iterable[Any],
+        blanks: bool = True,
     ) -> None:
-        """`numbers` are the gradients and contributions to come, which set the scale."""
+        """`numbers` are the gradients and contributions to come, which set the scale.
+
+        With `blanks`, all local derivatives get the same room, which then gives nothing away.
+        """
         self.diagram = diagram
         self.parts: list[Part] = [*diagram.wires, *diagram.boxes]
         self.top = max((largest(x) for x in numbers if x is not None), default=0.0)
-        # Forward mode's headings pair a node with any other. Both modes get the same room.
-        longest = "x" * max((len(box.name) for box in diagram.boxes), default=0)
-        sizes = {}
-        for box in diagram.boxes:
-            heading = f"∂{box.name}/∂{longest}" if diagram.spelled_out else "tangent"
-            sizes[box.key] = cards.size(box, heading)
-        sizes |= {wire.key: size for wire in diagram.wires if (size := wires.size(wire))}
-        self.layout = lay_out(diagram, sizes, direction or "LR")
+        self._room = wires.room_for_any(diagram.wires) if blanks else 0
+        self.layout, self.detail = fitted(diagram, self._sizes, direction, space)
         self.width = max(self.layout.width, NARROWEST)
 
+    def _sizes(self, detail: Detail) -> dict[str, Point]:
+        diagram, sizes = self.diagram, {}
+        # Forward mode's headings pair a node with any other. Both modes get the same room.
+        widest = max((box.name for box in diagram.boxes), key=lambda name: text_width(name, 11))
+        for box in diagram.boxes:
+            heading = f"∂{box.name}/∂{widest}" if diagram.spelled_out else "tangent"
+            sizes[box.key] = cards.size(box, heading, detail > Detail.FULL)
+        labels = {wire.key: wires.size(wire, detail, self._room) for wire in diagram.wires}
+        return sizes | {key: size for key, size in labels.items() if size}
+
     def paint(self, part: Part, shown: Any) -> list[Mark]:
-        rects = self.layout.rects
+        at = self.layout.rects.get(part.key)
         if isinstance(part, Box):
-            return cards.paint(part, rects[part.key], shown or cards.Reading(), self.top)
+            at, compact = self.layout.rects[part.key], self.detail > Detail.FULL
+            return cards.paint(part, at, shown or cards.Reading(), self.top, compact)
         route = self.layout.routes[part.key]
-        return wires.paint(part, route, rects.get(part.key), shown or wires.Flow(), self.top)
+        return wires.paint(part, route, at, shown or wires.Flow(), self.top, self.detail)
+
+    def maps(self, box: Box) -> dict[str, Rect]:
+        """Where a Tensor's card has its "value" and its "gradient"."""
+        return cards.maps(box, self.layout.rects[box.key], self.detail > Detail.FULL)
 
     def glow(self, part: Part) -> list[Mark]:
         """What goes behind a part to point it out."""
@@ -64,22 +81,29 @@ class Board:
         below, height = legend.paint(key, notes, self.layout.height, self.width)
         return Scene(self.width, height, marks + below)
 
-
-def key_to(diagram: Diagram, quantity: str, labels: bool = True) -> list[tuple[str, str]]:
-    """The legend's entries, for a picture whose colours show `quantity`, if they show anything."""
-    entries = []
-    if quantity:
-        entries += [
-            ("positive", f"positive {quantity}"),
-            ("negative", "negative"),
-            ("line", "zero"),
+    def key(self, quantity: str) -> list[tuple[str, str]]:
+        """The legend's entries, for a picture whose colours show `quantity`, if there is one."""
+        diagram, entries = self.diagram, []
+        if quantity:
+            entries += [
+                ("positive", f"positive {quantity}"),
+                ("negative", "negative"),
+                ("line", "zero"),
+            ]
+            if any(box.kind in ("tensor", "block") for box in diagram.boxes):
+                entries.append(("muted", "both signs"))
+            entries.append(("width", "size of contribution"))
+        derivatives = [wire for wire in diagram.wires if wire.has_derivative]
+        if any(wire.prefix for wire in derivatives):
+            entries.append(("label", "local derivative"))
+        rules = [
+            wire.label for wire in derivatives if "G" in wire.label and self.detail < Detail.BARE
         ]
-        if any(box.kind in ("tensor", "block") for box in diagram.boxes):
-            entries.append(("muted", "both signs"))
-        entries.append(("width", "size of contribution"))
-    derivatives = [wire for wire in diagram.wires if wire.has_derivative and labels]
-    if any(wire.prefix for wire in derivatives):
-        entries.append(("label", "local derivative"))
-    if any("G" in wire.label for wire in derivatives):
-        entries.append(("label", "rule: G is the upstream gradient, Σ undoes broadcasting"))
-    return entries
+        if rules:
+            sums = ", Σ undoes broadcasting" * any("Σ" in rule for rule in rules)
+            entries.append(("label", f"rule: G is the upstream gradient{sums}"))
+        if any(box.is_parameter for box in diagram.boxes):
+            entries.append(("parameter", "parameter"))
+        if self.detail and all(box.has_value and box.has_gradient for box in diagram.boxes):
+            entries.append(("", f"on a card: value, then {quantity or 'gradient'}"))
+        return entries

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz.calculus.derivatives import RELU_OFF
+from viz.canvas import marks
 from viz.canvas.marks import Mark, Point, Rect, Text, badge, sign_colour, text_width
 from viz.graphs.diagram import Box
 from viz.graphs.heatmaps import heat_map
 from viz.wording.notation import dimensions, largest, number
 
 PAD = 10
-MAP = 90, 52
-NUMBER_ROOM = 62
+MAP, SMALL_MAP = (90, 52), (42, 30)
+NUMBER_ROOM, SMALL_NUMBER_ROOM = 62, 58
 TITLE_ROW, VALUE_ROW, GRADIENT_ROW = 32, 19, 25
 
 
@@ -30,30 +31,38 @@ class Reading(NamedTuple):
     flag: str = ""
 
 
-def size(box: Box, heading: str) -> Point:
+def size(box: Box, heading: str, compact: bool) -> Point:
     """Room for any numbers and a gradient's heading, so that nothing moves between steps."""
     if box.kind == "constant":
         return max(24, text_width(box.title, 11) + 12) + 24 * any(box.lines), 20
-    title = text_width(box.title, 13, True) + 2 * PAD
+    title = text_width(box.title, _title_size(compact), True) + 2 * PAD
     if box.kind == "block":
         lines = [text_width(line, 11) + 2 * PAD for line in box.lines]
-        return max(150, title, *lines), TITLE_ROW + 1 + 15 * len(
-            lines
-        ) + GRADIENT_ROW * box.has_gradient
+        height = TITLE_ROW + 1 + 15 * len(lines) + GRADIENT_ROW * box.has_gradient
+        return max(150, title, *lines), height
+    places = box.has_value + box.has_gradient
     if box.kind == "tensor":
-        title += text_width(dimensions(box.node.shape), 11) + PAD
-        maps = box.has_value + box.has_gradient
-        return max(title, maps * (MAP[0] + PAD) + PAD), MAP[1] + 60 if maps else TITLE_ROW
+        shape = text_width(dimensions(box.node.shape), 11) + PAD
+        if compact and places:
+            return max(title, places * (SMALL_MAP[0] + 8) + shape + PAD - 6), SMALL_MAP[1] + 32
+        return max(title + shape, places * (MAP[0] + PAD) + PAD), MAP[
+            1
+        ] + 60 if places else TITLE_ROW
+    if compact:
+        return max(title, places * SMALL_NUMBER_ROOM + 8), 48 if places else 28
     shown = ["value"] * box.has_value + [heading] * box.has_gradient
     rows = [text_width(x, 11) + NUMBER_ROOM + 2 * PAD + 6 for x in shown]
     height = TITLE_ROW + VALUE_ROW * box.has_value + GRADIENT_ROW * box.has_gradient
     return max([title, *rows]), height
 
 
+def _title_size(compact: bool) -> int:
+    return 12 if compact else 13
+
+
 def strength(x: Any, top: float) -> float:
-    """From 0 to 1: how large `x` is next to the largest in the picture."""
-    magnitude = largest(x) if np.ndim(x) else abs(x)
-    return np.sqrt(np.minimum(magnitude / top, 1)) if top and np.isfinite(magnitude) else 0.0
+    """From 0 to 1: how large `x`, or its largest entry, is next to the largest in the picture."""
+    return marks.strength(largest(x) if np.ndim(x) else x, top)
 
 
 def colour_of(x: Any) -> str:
@@ -67,32 +76,36 @@ def colour_of(x: Any) -> str:
     return "muted" if mixed else sign_colour(low + high)
 
 
-def paint(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+def paint(box: Box, at: Rect, reading: Reading, top: float, compact: bool) -> list[Mark]:
     """`top` is the size of the largest gradient in the picture."""
     if box.kind == "constant":
         return _constant(box, at)
-    alarmed = reading.flag.startswith("first")
+    alarmed = reading.flag not in ("", RELU_OFF)
     pending = box.has_value and reading.value is None and box.kind != "block" and bool(box.node.op)
-    marks: list[Mark] = []
+    painted: list[Mark] = []
     if box.kind == "block":  # a second card behind says that there is more inside
-        marks.append(Rect(at.x + 4, at.y - 4, at.width, at.height, "wash", "line", 8))
+        painted.append(Rect(at.x + 4, at.y - 4, at.width, at.height, "wash", "line", 8))
     if alarmed:
-        marks.append(at.grown(2)._replace(fill="alarm", radius=10))
+        painted.append(at.grown(2)._replace(fill="alarm", radius=3 if box.is_parameter else 10))
     grey = reading.flag == RELU_OFF or box.kind == "block"
-    marks += [
-        at._replace(
-            fill="wash" if grey else "card", stroke="line" if pending else "muted", radius=8
-        ),
-        Text(at.x + PAD, at.y + 21, box.title, 13, "ink", bold=True),
-    ]
-    marks += {"scalar": _scalar, "tensor": _tensor, "block": _block}[box.kind](
-        box, at, reading, top
+    card = at._replace(
+        fill="wash" if grey else "card", stroke="line" if pending else "muted", radius=8
     )
+    if box.is_parameter:
+        card = at._replace(fill="parameter", stroke="ink", radius=1)
+    baseline = at.y + (18 if compact and box.kind != "block" else 21)
+    painted += [card, Text(at.x + PAD, baseline, box.title, _title_size(compact), bold=True)]
+    if box.kind == "tensor":
+        painted += _tensor(box, at, reading, compact)
+    elif box.kind == "block":
+        painted += _block(box, at, reading, top)
+    else:
+        painted += (_small_scalar if compact else _scalar)(box, at, reading, top)
     if reading.flag:
-        marks += badge(reading.flag, at.middle[0], at.y - 1, "alarm" if alarmed else "ink")
+        painted += badge(reading.flag, at.middle[0], at.y - 1, "alarm" if alarmed else "ink")
     if reading.waiting:
-        marks += badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
-    return marks
+        painted += badge(reading.waiting, at.middle[0], at.y + at.height + 3, "muted")
+    return painted
 
 
 def _constant(box: Box, at: Rect) -> list[Mark]:
@@ -103,11 +116,13 @@ def _constant(box: Box, at: Rect) -> list[Mark]:
 
 
 def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
-    marks: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")] if box.has_value else []
+    painted: list[Mark] = [Text(at.x + PAD, at.y + 41, "value", 11, "muted")] * box.has_value
     if box.has_value and reading.value is not None:
         ink = "ink" if np.isfinite(reading.value) else "alarm"
-        marks.append(Text(at.x + at.width - PAD, at.y + 41, number(reading.value), 13, ink, "end"))
-    return marks + _gradient_row(box, at, reading, top)
+        painted.append(
+            Text(at.x + at.width - PAD, at.y + 41, number(reading.value), 13, ink, "end")
+        )
+    return painted + _gradient_row(box, at, reading, top)
 
 
 def _block(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
@@ -115,52 +130,78 @@ def _block(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     return [*lines, *_gradient_row(box, at, reading._replace(heading="largest grad"), top)]
 
 
-def _gradient_row(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+def _small_scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
+    """The value and the gradient side by side, with no headings."""
+    row = Rect(at.x + at.width - SMALL_NUMBER_ROOM - 4, at.y + 25, SMALL_NUMBER_ROOM, 19, radius=5)
+    painted: list[Mark] = []
+    if box.has_value and reading.value is not None:
+        ink = "ink" if np.isfinite(reading.value) else "alarm"
+        painted.append(Text(at.x + 7, row.y + 14, number(reading.value), 11, ink))
+    if box.has_gradient and reading.heading:
+        painted.append(_gradient_place(row, reading, top))
+        if reading.gradient is not None:
+            text = number(reading.gradient)
+            painted.append(Text(row.middle[0], row.y + 14, text, 11, anchor="middle"))
+    return painted
+
+
+def _gradient_place(row: Rect, reading: Reading, top: float) -> Rect:
     """Empty if unreached, dashed while partial, and filled in once final."""
+    g = reading.gradient
+    if g is None:
+        return row._replace(fill="wash")
+    if reading.waiting:
+        return row._replace(stroke=colour_of(g), dashed=True)
+    return row._replace(fill=colour_of(g), opacity=0.16 + 0.3 * strength(g, top))
+
+
+def _gradient_row(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     row = Rect(at.x + 4, at.y + at.height - 27, at.width - 8, 23, radius=5)
     g, baseline = reading.gradient, row.y + 16
     if not (box.has_gradient and reading.heading):
         return []
-    if g is None:
-        return [row._replace(fill="wash"), Text(at.x + PAD, baseline, reading.heading, 11, "muted")]
-    final = not reading.waiting
-    return [
-        row._replace(fill=colour_of(g), opacity=0.16 + 0.3 * strength(g, top))
-        if final
-        else row._replace(stroke=colour_of(g), dashed=True),
-        Text(at.x + PAD, baseline, reading.heading, 11),
-        Text(at.x + at.width - PAD, baseline, number(g), 13, "ink", "end", bold=final),
-    ]
+    heading = Text(at.x + PAD, baseline, reading.heading, 11, "muted" if g is None else "ink")
+    painted: list[Mark] = [_gradient_place(row, reading, top), heading]
+    if g is not None:
+        final = not reading.waiting
+        painted.append(Text(at.x + at.width - PAD, baseline, number(g), 13, "ink", "end", final))
+    return painted
 
 
-def maps(box: Box, at: Rect) -> dict[str, Rect]:
+def maps(box: Box, at: Rect, compact: bool) -> dict[str, Rect]:
     """Where a Tensor's card has its "value" and its "gradient"."""
     shown = ["value"] * box.has_value + ["gradient"] * box.has_gradient
-    width = (at.width - PAD) / max(len(shown), 1) - PAD
+    first, gap = Rect(at.x + PAD - 3, at.y + 25, *SMALL_MAP, "wash", radius=3), 8
+    if not compact:
+        width, gap = (at.width - PAD) / max(len(shown), 1) - PAD, PAD
+        first = Rect(at.x + PAD, at.y + 48, width, MAP[1], "wash", radius=3)
     return {
-        name: Rect(at.x + PAD + n * (width + PAD), at.y + 48, width, MAP[1], "wash", radius=3)
-        for n, name in enumerate(shown)
+        name: first._replace(x=first.x + n * (first.width + gap)) for n, name in enumerate(shown)
     }
 
 
-def _tensor(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
-    shape = box.node.shape
-    marks: list[Mark] = [
-        Text(at.x + at.width - PAD, at.y + 21, dimensions(shape), 11, "muted", "end")
-    ]
+def _tensor(box: Box, at: Rect, reading: Reading, compact: bool) -> list[Mark]:
+    areas = maps(box, at, compact)
+    corner = (
+        (at.x + at.width - 6, at.y + 45)
+        if compact and areas
+        else (at.x + at.width - PAD, at.y + 21)
+    )
+    painted: list[Mark] = [Text(*corner, dimensions(box.node.shape), 11, "muted", "end")]
     shown = {"value": ("value", reading.value), "gradient": (reading.heading, reading.gradient)}
-    for n, (name, area) in enumerate(maps(box, at).items()):
-        (heading, x), width = shown[name], area.width
+    for name, area in areas.items():
+        heading, x = shown[name]
         if not heading:
             continue
-        marks.append(Text(area.x, area.y - 6, heading, 11, "muted"))
+        painted += [Text(area.x, area.y - 6, heading, 11, "muted")] * (not compact)
         if x is None:
-            marks.append(area)
+            painted.append(area)
             continue
-        marks += heat_map(np.asarray(x), area)
+        painted += heat_map(np.asarray(x), area)
         scale = "±" + number(largest(x), 2)
-        if largest(x) and text_width(heading, 11) + text_width(scale, 10) < width - 2:
-            marks.append(Text(area.x + width, area.y - 6, scale, 10, "muted", "end"))
-        if n and reading.waiting:
-            marks.append(area.grown(2)._replace(stroke="ink", radius=4, dashed=True))
-    return marks
+        fits = text_width(heading, 11) + text_width(scale, 10) < area.width - 2
+        if largest(x) and fits and not compact:
+            painted.append(Text(area.x + area.width, area.y - 6, scale, 10, "muted", "end"))
+        if name == "gradient" and reading.waiting:
+            painted.append(area.grown(2)._replace(stroke="ink", radius=4, dashed=True))
+    return painted

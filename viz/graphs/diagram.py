@@ -32,6 +32,7 @@ class Box:
     name: str = ""
     lines: list[str] = field(default_factory=list)
     members: list[Node] = field(default_factory=list)
+    is_parameter: bool = False
     has_value: bool = True
     has_gradient: bool = True
     """Whether there is a place for it, which may yet be blank."""
@@ -116,6 +117,7 @@ class Diagram:
                 kind = "tensor" if node.shape else "scalar"
                 name = self.names[node]
                 self.box_of[node] = self._box(kind, self._title(node), node=node, name=name)
+                self.box_of[node].is_parameter = self.names.is_parameter(node)
 
     def _title(self, node: Node) -> str:
         name = self.names[node]

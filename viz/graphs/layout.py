@@ -6,7 +6,9 @@ own squeeze past each other and enter boxes from any side.
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+import copy
+import math
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,7 +16,7 @@ import numpy as np
 
 from viz.canvas import child
 from viz.canvas.marks import MARGIN, Point, Rect
-from viz.graphs import detours, routing
+from viz.graphs import detours, routing, wrapping
 from viz.graphs.diagram import Diagram, Wire
 from viz.graphs.routing import Link, Spot
 
@@ -29,47 +31,82 @@ class Layout:
     """Of each box, and of each wire's label."""
     routes: dict[str, list[Point]]
     """Of each wire, as the points of a `Curve`."""
+    cuts: int = 0
+    """How many times a wire goes on to the next row."""
 
 
-def lay_out(diagram: Diagram, sizes: Mapping[str, Point], direction: str) -> Layout:
-    """Place everything that has a size. A label is a small box on its wire, so none can overlap."""
-    stops = {
-        wire.key: [wire.source.key, *[wire.key] * (wire.key in sizes), wire.target.key]
-        for wire in diagram.wires
-    }
-    # Everything is worked out from left to right, and turned upright at the end if need be.
-    lying = {key: (w, h) if direction == "LR" else (h, w) for key, (w, h) in sizes.items()}
-    spans, lanes = detours.plan(diagram)
-    spots, crossings = _read(_graphviz(lying, stops, spans, lanes), lying)
-    for key in stops.keys() & spots.keys():
-        spots[key].is_label = True
-    top = min(spot.across - spot.breadth / 2 for spot in spots.values())
-    links = {}
-    for wire in diagram.wires:
-        legs = list(pairwise(stops[wire.key]))
-        if wire in lanes:
-            a, b = legs[0]
-            ranks = routing.ranks_between(spots[a], spots[b])
-            crossings.setdefault((a, b), []).append(
-                [top - MARGIN - LANE * lanes[wire]] * len(ranks)
-            )
-        links[wire.key] = [Link(spots[a], spots[b], crossings[a, b].pop()) for a, b in legs]
-    length, routes = routing.route(list(spots.values()), links)
-    sides = [x.across + sign * x.breadth / 2 for x in spots.values() for sign in (-1, 1)]
-    sides += [across for route in routes.values() for _, across in route]
-    low, breadth = min(sides), max(sides) - min(sides)
+class Ranks:
+    """All that has a size, in order. A label is a small box on its wire, so none can overlap.
 
-    def placed(along: float, across: float) -> Point:
-        x, y = (along, across - low) if direction == "LR" else (across - low, length - along)
-        return MARGIN + x, MARGIN + y
+    Everything is worked out from left to right, and turned upright at the end if need be.
+    """
 
-    rects = {}
-    for key, spot in spots.items():
-        (x, y), (w, h) = placed(spot.along, spot.across), sizes[key]
-        rects[key] = Rect(x - w / 2, y - h / 2, w, h)
-    width, height = (length, breadth) if direction == "LR" else (breadth, length)
-    routes = {key: [placed(*point) for point in route] for key, route in routes.items()}
-    return Layout(round(width) + 2 * MARGIN, round(height) + 2 * MARGIN, rects, routes)
+    def __init__(self, diagram: Diagram, sizes: Mapping[str, Point], direction: str) -> None:
+        self._sizes, self._direction = sizes, direction
+        stops = {
+            wire.key: [wire.source.key, *[wire.key] * (wire.key in sizes), wire.target.key]
+            for wire in diagram.wires
+        }
+        lying = {key: (w, h) if direction == "LR" else (h, w) for key, (w, h) in sizes.items()}
+        spans, lanes = detours.plan(diagram)
+        spots, crossings = _read(_graphviz(lying, stops, spans, lanes), lying)
+        for key in stops.keys() & spots.keys():
+            spots[key].is_label = True
+        top = min(spot.across - spot.breadth / 2 for spot in spots.values())
+        self._spots, self._links = spots, dict[str, list[Link]]()
+        for wire in diagram.wires:
+            legs = list(pairwise(stops[wire.key]))
+            if wire in lanes:
+                a, b = legs[0]
+                ranks = routing.ranks_between(spots[a], spots[b])
+                lane = top - MARGIN - LANE * lanes[wire]
+                crossings.setdefault((a, b), []).append([lane] * len(ranks))
+            self._links[wire.key] = [
+                Link(spots[a], spots[b], crossings[a, b].pop()) for a, b in legs
+            ]
+        links = [link for chain in self._links.values() for link in chain]
+        self._wraps = not lanes and all(link.way > 0 for link in links)
+
+    def in_one_row(self, width: float = math.inf) -> Layout:
+        """Its gaps close up if that makes it fit in `width`."""
+        spots, links = copy.deepcopy((self._spots, self._links))
+        room = width - 2 * MARGIN if self._direction == "LR" else math.inf
+        _, routes = routing.route(list(spots.values()), links, room)
+        return self._placed({key: (x.along, x.across) for key, x in spots.items()}, routes, 0)
+
+    def wrapped(self, widths: Sequence[float]) -> list[Layout]:
+        """In as many rows as each width needs."""
+        rooms = [width - 2 * MARGIN for width in reversed(widths) if self._wraps]
+        starts = {wrapping.breaks(self._spots, self._links, room): room for room in rooms}
+        return [
+            self._placed(*wrapping.wrapped(self._spots, self._links, rows, room))
+            for rows, room in starts.items()
+        ]
+
+    def _placed(
+        self, middles: dict[str, Point], routes: dict[str, list[Point]], cuts: int
+    ) -> Layout:
+        def turned(along: float, across: float) -> Point:
+            return {"LR": (along, across), "TB": (across, along), "BT": (across, -along)}[
+                self._direction
+            ]
+
+        rects = {}
+        for key, middle in middles.items():
+            (x, y), (w, h) = turned(*middle), self._sizes[key]
+            rects[key] = Rect(x - w / 2, y - h / 2, w, h)
+        routes = {key: [turned(*point) for point in route] for key, route in routes.items()}
+        points = [point for route in routes.values() for point in route]
+        points += [p for x, y, w, h, *_ in rects.values() for p in [(x, y), (x + w, y + h)]]
+        (left, right), (top, bottom) = [(min(xs), max(xs)) for xs in zip(*points)]
+        dx, dy = MARGIN - left, MARGIN - top
+        return Layout(
+            math.floor(right + dx + 0.01) + MARGIN,
+            math.floor(bottom + dy + 0.01) + MARGIN,
+            {key: at._replace(x=at.x + dx, y=at.y + dy) for key, at in rects.items()},
+            {key: [(x + dx, y + dy) for x, y in route] for key, route in routes.items()},
+            cuts,
+        )
 
 
 def _graphviz(

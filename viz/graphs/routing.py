@@ -44,8 +44,13 @@ def ranks_between(start: Spot, end: Spot) -> range:
     return range(start.rank + way, end.rank, way)
 
 
-def route(spots: list[Spot], wires: dict[str, list[Link]]) -> tuple[float, dict[str, list[Point]]]:
-    """Set each spot's `along`, and return the whole length and a curve for each wire."""
+def route(
+    spots: list[Spot], wires: dict[str, list[Link]], room: float
+) -> tuple[float, dict[str, list[Point]]]:
+    """Set each spot's `along`, and return the whole length and a curve for each wire.
+
+    The bends get steeper if that brings the length within `room`.
+    """
     links = [link for chain in wires.values() for link in chain]
     _spread_ports(links)
     lengths = [0.0] * (1 + max(spot.rank for spot in spots))
@@ -58,6 +63,10 @@ def route(spots: list[Spot], wires: dict[str, list[Link]]) -> tuple[float, dict[
             gaps[min(a, b)] = max(gaps[min(a, b)], wanted)
     arrows = {chain[-1].end.rank for chain in wires.values()}
     margins = [ARROW * (rank in arrows) for rank in range(len(lengths))]
+    extra = [max(gap - NARROWEST_GAP, 0) for gap in gaps]
+    over = sum(margins) + sum(lengths) + sum(gaps) - room
+    if 0 < over <= sum(extra):
+        gaps = [gap - x * over / sum(extra) for gap, x in zip(gaps, extra)]
     starts = [0, *accumulate(map(sum, zip(margins, lengths, gaps)))]
     spans = [(x, x + margin + n) for x, margin, n in zip(starts, margins, lengths)]
     for spot in spots:

@@ -17,7 +17,7 @@ from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, local_derivati
 from viz.canvas import sizes
 from viz.canvas.marks import Scene
 from viz.graphs import dot, folding
-from viz.graphs.board import Board, Part, key_to
+from viz.graphs.board import Board, Part
 from viz.graphs.cards import Reading
 from viz.graphs.diagram import Diagram
 from viz.graphs.wires import Flow
@@ -77,6 +77,7 @@ class GraphStill:
         self._state = numbers.state(
             diagram, filled(values), filled(gradients), derivatives != "blank"
         )
+        self._blanks = derivatives == "blank"
         self._quantity = "gradient" if filled(gradients) and seed is not None else ""
         boxes = diagram.box_of
         self.description = f"{boxes[diagram.root].title}, {counted(len(boxes), 'node')}"
@@ -86,10 +87,10 @@ class GraphStill:
         numbers = [
             x.gradient if isinstance(x, Reading) else x.contribution for x in self._state.values()
         ]
-        return Board(self._diagram, self._direction, sizes.space(self._size), numbers)
+        return Board(self._diagram, self._direction, sizes.space(self._size), numbers, self._blanks)
 
     def scene(self) -> Scene:
-        return self._board.scene(self._state, key_to(self._diagram, self._quantity), self.notes)
+        return self._board.scene(self._state, self._board.key(self._quantity), self.notes)
 
     def dot(self, theme: str) -> str:
         return dot.source(self._diagram, self._state, self.notes, self._direction or "LR", theme)

@@ -17,7 +17,7 @@ from autograd.ops.op import quietly
 from autograd.transforms.forward import push
 from viz.calculus.passes import Step
 from viz.canvas.marks import Rect
-from viz.graphs import cards, heatmaps
+from viz.graphs import heatmaps
 from viz.player.graph_film import GraphFilm
 from viz.wording.notation import counted, factor, number, table
 
@@ -52,7 +52,7 @@ def spots(film: GraphFilm) -> dict[str, list[Spot]]:
     found, sums, numbers = {}, 0, 0
     for node, steps in arrivals.items():
         box = film.diagram.box_of[node]
-        area = cards.maps(box, film.board.layout.rects[box.key])["gradient"]
+        area = film.board.maps(box)["gradient"]
         cells = heatmaps.cells(node.shape, area)
         sums += len(cells) * len(steps)
         numbers += len(cells) * sum(_size(film.steps[n]) for n in steps)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from viz.canvas import captions, legend, sizes
@@ -25,10 +27,12 @@ def captioned(film: Film, size: str) -> list[Scene]:
     picture, caption = _heights(film, width)
     height, scale = picture + caption, 1.0
     if size == "slide":
-        # A wider page gives a lower caption, so widen it until all fits.
-        width = max(width, sizes.SCREEN[0] / sizes.LARGEST)
-        while sum(_heights(film, width)) > (height := width * sizes.SCREEN[1] / sizes.SCREEN[0]):
-            width *= 1.02
+        # The narrowest page on which all fits. A wider one also gives a lower caption.
+        shape = sizes.SCREEN[1] / sizes.SCREEN[0]
+        low = math.ceil(width)
+        widths = range(max(low, round(sizes.SCREEN[0] / sizes.LARGEST)), 1_000_000)
+        width = widths[bisect_left(widths, True, key=lambda x: sum(_heights(film, x)) <= x * shape)]
+        height = width * shape
         picture, caption = _heights(film, width)
         scale = max(sizes.SCREEN[0] / width, 1)
     scenes = []

@@ -19,7 +19,7 @@ from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, operands_seen,
 from viz.calculus.passes import Step
 from viz.canvas import sizes
 from viz.canvas.marks import Mark, Point
-from viz.graphs.board import Board, Part, key_to
+from viz.graphs.board import Board, Part
 from viz.graphs.cards import Reading
 from viz.graphs.diagram import Box, Diagram
 from viz.graphs.narration import Narrator
@@ -52,7 +52,6 @@ class GraphFilm:
         self._flags = first_nan(diagram.root, self.numbers.values, self.numbers.finals)
         self.narrator = Narrator(diagram, wrt, *self.numbers[:3])
         self.steps = [self.tell(n) for n in range(len(self._records))]
-        self.key = key_to(diagram, self.narrator.quantity)
         mode = "backpropagation" if wrt is None else "forward mode"
         title = diagram.box_of[diagram.root].title
         self.description = f"{len(self.steps)} steps of {mode} for {title}"
@@ -102,6 +101,10 @@ class GraphFilm:
     def board(self) -> Board:
         numbers = [x for step in self._records for x in (step.contribution, step.total)]
         return Board(self.diagram, self._direction, sizes.space(self._size, True), numbers)
+
+    @property
+    def key(self) -> list[tuple[str, str]]:
+        return self.board.key(self.narrator.quantity)
 
     @property
     def size(self) -> Point:

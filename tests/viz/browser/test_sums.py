@@ -52,8 +52,8 @@ def test_pointing_at_an_entry_shows_its_sum(opened, card, dense):
     expect(page.locator("#tip")).to_be_hidden()  # no gradient has come yet
     page.keyboard.press("End")
     page.locator("#fit").click()
-    corner = card(page, "W").bounding_box()
-    page.mouse.move(corner["x"] + 0.92 * corner["width"], corner["y"] + 0.85 * corner["height"])
+    cell = card(page, "W").locator("rect").last.bounding_box()
+    page.mouse.move(cell["x"] + cell["width"] / 2, cell["y"] + cell["height"] / 2)
     heading, pairs, results = read_sum(page)
     upstream, X = 1 - dense.h.data**2, dense.X.data
     assert heading == "∂loss/∂W at [1,2]"
