@@ -264,3 +264,12 @@ def test_mistakes_name_their_repair(net):
         viz.draw(nn.RBF(2, 2))
     with pytest.raises(ValueError, match=r"viz\.draw\(model\(X\), depth='layers'\)"):
         viz.draw(nn.Linear(2, 2), depth="layers")
+
+
+def test_a_formula_that_fits_one_example_by_chance_is_not_shown():
+    model = nn.MLP([2, 2, 1], activation="tanh", output="sigmoid", seed=0)
+    for x in [1.0, -2.0], [-1.0, 2.0]:
+        told = str(viz.steps(nn.binary_cross_entropy(model([x]), [0]), depth="neurons"))
+        assert "p − y" in told and "absolute error" not in told
+    root_of_mean = nn.mse(model([[1.0, 2.0], [0.0, 1.0]]), [0, 1]).sqrt()
+    assert "squared error" not in str(viz.steps(root_of_mean, depth="neurons"))

@@ -17,7 +17,7 @@ Source = Node | tuple[Node, int]
 
 @switched(recording=True)
 def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
-    """A new node for each under `root`. Sources hold what is `given`, or else what the graph saw.
+    """A new node for each under `root`. What is `given` numbers becomes a leaf that holds them.
 
     >>> x = Value(3)
     >>> y = x * x
@@ -35,7 +35,7 @@ def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
             twins[x] if isinstance(x, Node) else twins.get((node, i), x)
             for i, x in enumerate(node.inputs)
         ]
-        if node.op is not None and any(isinstance(x, Node) for x in inputs):
+        if node.op and node not in given and any(isinstance(x, Node) for x in inputs):
             twins[node] = node.op(*inputs, **node.params)
         else:
             kind = Value if isinstance(node, Value) else Tensor

@@ -1,7 +1,8 @@
 """Recognising a network's loss, however it was written.
 
 A loss counts as one of the textbook's only if both its value and its gradient, as the engine found
-them, agree with the textbook's formula. So a formula that is shown is true of the graph.
+them, agree with the textbook's formula, and its gradient still does for quite other outputs. So a
+formula that is shown is true of the graph, and stays true when its weights are changed.
 """
 
 from __future__ import annotations
@@ -12,9 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+import autograd
 from autograd import Node, log_softmax, sigmoid, softmax, softplus
 from autograd.ops import elementwise, indexing
 from viz.calculus.derivatives import operands_seen
+from viz.calculus.replay import replayed
 from viz.wording.textbook import is_cross_entropy
 
 Array = np.ndarray
@@ -98,7 +101,10 @@ def recognised(
             total, slope = formula.terms(a, y).sum(), formula.slope(a, y)
             for node in sums if total else ():
                 factor = node.item() / total * np.asarray(gradients.get(node, 0.0)).item()
-                if factor > 0 and _agree(g, factor * slope):
+                agrees = factor > 0 and _agree(g, factor * slope)
+                if agrees and _agrees_elsewhere(
+                    head[-1], output, rows, y, formula, factor, gradients
+                ):
                     penalised = not _agree(head[-1].item(), factor * total)
                     return Loss(formula, target, float(factor), True, penalised)
         if is_cross_entropy(target[0]) and output is head[0]:  # with a weight for each example
@@ -108,6 +114,22 @@ def recognised(
             if factor > 0 and _agree(g[example], factor * slope):
                 return Loss(formula, target, float(factor))
     return None
+
+
+def _agrees_elsewhere(
+    root: Node,
+    output: Node,
+    rows: Array,
+    y: Array,
+    formula: Formula,
+    factor: float,
+    seeds: Mapping[Node, object],
+) -> bool:
+    """At one point, and above all for one example, a wrong formula can fit by chance."""
+    other = np.random.default_rng(0).uniform(-4, 4, output.shape).astype(output.dtype)
+    twins = replayed(root, {output: other})
+    (g,) = autograd.gradients(twins[root], [twins[output]], seeds[root])
+    return _agree(np.ravel(g)[rows], factor * formula.slope(np.ravel(other)[rows], y))
 
 
 def unrecognised(head: list[Node]) -> Loss:
