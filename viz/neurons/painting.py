@@ -19,7 +19,7 @@ from viz.canvas.marks import (
 )
 from viz.neurons.layout import EDGE, GAP_ROW, ROW, Layout
 from viz.neurons.script import Delta, Neuron, Weight
-from viz.wording.notation import number
+from viz.wording.notation import compact
 
 SIZE, LARGE = 11, 12
 OVERHANG = 9
@@ -39,7 +39,7 @@ class Painter:
     def _number(
         self, x: Number, at: Point, size: float = SIZE, anchor: str = "middle"
     ) -> list[Mark]:
-        return [] if x is None else [Text(*at, number(x, self.digits), size, "ink", anchor)]
+        return [] if x is None else [Text(*at, compact(x, self.digits), size, "ink", anchor)]
 
     def headings(
         self, titles: Sequence[str], cells: Sequence[Sequence[str]], note: str
@@ -112,7 +112,7 @@ class Painter:
                 marks.append(cell._replace(fill=sign_colour(g), radius=3, opacity=depth))
         marks.append(at._replace(stroke="line", radius=4))
         if part.source is None:
-            marks.append(Text(at.x + 3, first.middle[1] + 4, "b", SIZE, "muted"))
+            marks.append(Text(at.x - 3, first.middle[1] + 4, "b", SIZE, "muted", "end"))
         for cell, x in zip([first, *others], [w, *gradients]):
             if layout.stacked:
                 marks += self._number(x, (cell.middle[0] + 3 * (cell is first), cell.middle[1] + 4))
@@ -174,7 +174,7 @@ class Painter:
 
     def target(self, unit: int, name: str, y: float) -> list[Mark]:
         at = self.layout.target(unit)
-        text = f"{name} = {number(y, self.digits)}"
+        text = f"{name} = {compact(y, self.digits)}"
         return [
             at._replace(fill="wash", stroke="muted", radius=4),
             Text(at.middle[0], at.y + 15, text, LARGE, anchor="middle"),

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 
-import numpy as np
-
 from viz.canvas.marks import Mark, text_width
 from viz.canvas.sizes import Space
 from viz.neurons import painting
@@ -28,7 +26,7 @@ from viz.neurons.script import (
     Weight,
 )
 from viz.neurons.trouble import trouble
-from viz.wording.notation import largest, number, printable, raised, shortened
+from viz.wording.notation import compact, largest, number, printable, raised, shortened
 
 MOST_ALONE = 10
 """The units in a column of a network that has no values to show."""
@@ -98,37 +96,28 @@ class Picture:
     def _room(self, numbers: Numbers) -> Room:
         """The same for each number of a kind, so that a blank's size gives nothing away."""
 
-        def widest(arrays: Iterable[np.ndarray], size: float, least: float) -> float:
-            xs = [least, *[x for array in arrays for x in array.flat]]
-            return max(text_width(number(x, self.digits), size) for x in xs)
+        def widest(xs: Iterable[float], size: float) -> float:
+            return max(text_width(compact(x, self.digits), size) for x in xs)
 
-        weights, totals, shares, inside, deltas = [], [], [], [], []
-        for column, layer in enumerate(numbers.layers, 1):
-            sources, units = self.units[column - 1], self.units[column]
-            biases = units if layer.bias.size else []
-            weights += [layer.weight[np.ix_(sources, units)], layer.bias[biases]]
-            totals += [layer.weight_gradient[np.ix_(sources, units)], layer.bias_gradient[biases]]
-            shares.append(np.outer(numbers.outputs(column - 1)[sources], layer.delta[units]))
-            inside += [layer.z[units], layer.a[units]]
-            deltas.append(layer.delta[units])
-        cells = [widest(x, SIZE, -1 / 30) + 5 for x in [shares + deltas] * self._shares + [totals]]
-        given = widest([numbers.x[self.units[0]]], LARGE, 0.25) if self.values else 0
+        longest = widest([-1 / 30], SIZE)  # no number is written longer, whatever it comes to be
+        cells = [longest + 5] * (1 + self._shares)
+        given = widest([0.25, *numbers.x[self.units[0]]], LARGE) if self.values else 0
         input_radius = max(20, math.hypot(given / 2 + 1, 11))
         features = [text_width(x, SIZE) for x in self._features]
         room = Room(
             input_radius,
-            max(31, math.hypot(widest(inside, LARGE, -1 / 3) / 2, 13)) if self.values else 22,
-            widest(weights, SIZE, -1 / 3) + 11,
+            31 if self.values else 22,
+            longest + 6,
             tuple(cells) if self.gradients else (),
             (ROW + 4) * self.gradients,
             max([0, *[max(1, x / 2 - input_radius) for x in features]]),
         )
-        room = room._replace(delta=widest(deltas, SIZE, -1 / 30) + 26)
+        room = room._replace(delta=longest + 26)
         if max(map(len, self.units)) > MOST_UNITS:
             room = room._replace(weight=0)
         if self.values and numbers.y.size:
             name = text_width(f"{self.names.y(self.units[-1][-1])} = ", LARGE)
-            room = room._replace(target=name + widest([numbers.y[self.units[-1]]], LARGE, 0) + 10)
+            room = room._replace(target=name + widest(numbers.y[self.units[-1]], LARGE) + 10)
         return room._replace(loss=self.values and self.network.loss is not None)
 
     @property

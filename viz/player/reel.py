@@ -20,7 +20,6 @@ WORDS = {
     "hint": "← → to step · click a node for its sum",
     "back": "Esc to go back",
     "secret": "Its sum would give the answer away. It is here once you have revealed that step.",
-    "unreached": "No step has come here yet.",
 }
 
 Writer = Callable[[Callable[[Any], Any]], Any]
@@ -53,7 +52,9 @@ def reel(film: Film, predict: bool, write: Writer | None = None) -> dict[str, An
         "template": page.read("player/player.html"),
         "words": WORDS,
         "size": film.size,
-        "key": [(themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key],
+        "key": [
+            (icon and themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key
+        ],
         "parts": parts,
         "flows": _add_sums(film, parts, write) if of_graph else [],
         "steps": steps,

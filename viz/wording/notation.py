@@ -33,6 +33,18 @@ def number(x: Any, digits: int = 4) -> str:
     return text.replace("-", "−").replace("nan", "NaN").replace("inf", "∞")
 
 
+def compact(x: Any, digits: int = 4) -> str:
+    """Like `number`, but with fewer digits where it would be longer than −0.03333.
+
+    >>> compact(-1 / 30), compact(-1 / 3000)
+    ('−0.03333', '−0.00033')
+    """
+    if isinstance(x, Unknown):
+        return x.written("compact", digits)
+    texts = (number(x, n) for n in range(digits, 0, -1))
+    return next((text for text in texts if len(text) <= digits + 4), number(x, 1))
+
+
 def dimensions(shape: tuple[int, ...]) -> str:
     """A shape, as in `[4×3]`."""
     return f"[{'×'.join(map(str, shape))}]" if shape else "scalar"

@@ -2,6 +2,7 @@
 
 import pytest
 
+import nn
 import viz
 from autograd import Value
 
@@ -17,7 +18,18 @@ def scalar_network(xor, **_):
     return viz.steps(((xor.model([[0.5, 1.0]]) - 1) ** 2).sum(), depth="scalars", model=xor.model)
 
 
-@pytest.mark.parametrize("make", [sigmoid_neuron, scalar_network])
+def classifier(**_):
+    model = nn.MLP([2, 3, 2], output="softmax", seed=0)
+    loss = nn.cross_entropy(model([[0.5, -1.0], [1.0, 2.0]]), [1, 0])
+    return viz.steps(loss, depth="neurons")
+
+
+def regression(**_):
+    model = nn.MLP([3, 4, 4, 1], activation="tanh", seed=0)
+    return viz.steps(nn.mse(model([[0.5, -1.0, 2.0]]), [1.0]), depth="neurons")
+
+
+@pytest.mark.parametrize("make", [sigmoid_neuron, scalar_network, classifier, regression])
 def test_each_step_is_in_view_and_large_enough(opened, survey, xor, make):
     steps = make(xor=xor)
     page = opened(steps)

@@ -1,14 +1,15 @@
 /** The size of text, in pixels, at which a picture is shown at its natural size. */
 const NATURAL_TEXT = 14;
-/** How much of a picture's empty margin may be cut off to make it fit. */
-const SPARE_MARGIN = 16;
 const LARGEST_FIT = 1.5;
-const CLEARANCE = 12;
+/** The pixels that are kept clear at the stage's edges. */
+const EDGE = 6;
 
 /** Pan and zoom. It moves the whole picture, and only when asked or when a step is out of sight. */
 export class Camera {
-  constructor(picture, world, [width, height]) {
-    Object.assign(this, { picture, world, width, height, x: 0, y: 0, scale: 1, zoomed: false });
+  constructor(picture, world) {
+    Object.assign(this, { picture, world, x: 0, y: 0, scale: 1, zoomed: false });
+    /** What the picture covers, without its margins. It is known once the picture is on show. */
+    this.bounds = { x: 0, y: 0, width: 1, height: 1 };
   }
 
   get view() {
@@ -22,37 +23,34 @@ export class Camera {
   }
 
   get fittingScale() {
-    const { width, height } = this.view;
-    const across = width / (this.width - 2 * SPARE_MARGIN);
-    const down = height / (this.height - 2 * SPARE_MARGIN);
-    return Math.min(across, down, LARGEST_FIT * this.readableScale);
+    const { view, bounds } = this;
+    const scales = ["width", "height"].map((side) => (view[side] - EDGE) / bounds[side]);
+    return Math.min(...scales, LARGEST_FIT * this.readableScale);
   }
 
   /** Move, but never so far that the picture is lost. */
   move(x, y, scale, glide = false) {
-    const { width, height } = this.view;
-    const kept = (at, size, room) => Math.min(room * 0.75, Math.max(room / 4 - size * scale, at));
-    this.x = kept(x, this.width, width);
-    this.y = kept(y, this.height, height);
-    this.scale = scale;
+    const { view, bounds } = this;
+    const kept = (at, start, size) => {
+      const [first, last] = [bounds[start] * scale, (bounds[start] + bounds[size]) * scale];
+      return Math.min(0.75 * view[size] - first, Math.max(0.25 * view[size] - last, at));
+    };
+    Object.assign(this, { x: kept(x, "x", "width"), y: kept(y, "y", "height"), scale });
     this.world.classList.toggle("gliding", glide);
     this.world.style.transform = `translate(${this.x}px, ${this.y}px) scale(${scale})`;
     // A finger scrolls the page, unless there is more of the picture above or below.
-    this.picture.classList.toggle("tall", this.overflows(this.height, height, scale));
-  }
-
-  overflows(size, room, scale) {
-    return (size - 2 * SPARE_MARGIN) * scale > room + 0.5;
+    this.picture.classList.toggle("tall", bounds.height * scale > view.height);
   }
 
   /** Put a point of the picture in the middle, but leave no gap at the picture's edges. */
   centre(x, y, scale, glide) {
-    const offset = (point, size, room) =>
-      this.overflows(size, room, scale)
-        ? Math.min(0, Math.max(room - size * scale, room / 2 - point * scale))
-        : (room - size * scale) / 2;
-    const { width, height } = this.view;
-    this.move(offset(x, this.width, width), offset(y, this.height, height), scale, glide);
+    const { view, bounds } = this;
+    const offset = (point, start, size) => {
+      const [spare, flush] = [view[size] - bounds[size] * scale, -bounds[start] * scale];
+      if (spare >= 0) return flush + spare / 2;
+      return Math.min(flush + EDGE, Math.max(flush + spare - EDGE, view[size] / 2 - point * scale));
+    };
+    this.move(offset(x, "x", "width"), offset(y, "y", "height"), scale, glide);
   }
 
   fit() {
@@ -62,6 +60,7 @@ export class Camera {
 
   /** Show all of the picture if it can be read that way, and else as much as can be read. */
   reset() {
+    this.bounds = this.world.getBBox();
     if (!this.zoomed) this.centre(0, 0, Math.max(this.fittingScale, this.readableScale));
   }
 
@@ -86,7 +85,7 @@ export class Camera {
       let [low, high] = [boxes[0][start], boxes[0][start] + boxes[0][size]];
       for (const box of boxes) {
         const wider = [Math.min(low, box[start]), Math.max(high, box[start] + box[size])];
-        if ((wider[1] - wider[0]) * scale <= view[size] - CLEARANCE) [low, high] = wider;
+        if ((wider[1] - wider[0]) * scale <= view[size] - 2 * EDGE) [low, high] = wider;
       }
       const seen = this[start] + low * scale >= 0 && this[start] + high * scale <= view[size];
       return { middle: (low + high) / 2, seen };

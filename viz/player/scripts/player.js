@@ -20,7 +20,7 @@ export class Player {
     Object.assign(this, { ui, stage: new Stage(ui, film, fill), caption: new Caption(ui) });
     for (const [icon, meaning] of film.key) {
       const entry = ui.key.appendChild(span(""));
-      entry.innerHTML = `<svg viewBox="0 0 24 14">${icon}</svg>`;
+      if (icon) entry.innerHTML = `<svg viewBox="0 0 24 14">${icon}</svg>`;
       entry.append(meaning);
     }
     ui.slider.max = this.last;
@@ -165,24 +165,21 @@ export class Player {
 
   pick(key) {
     this.pause();
-    this.picked = key !== this.picked && this.film.parts[key]?.name ? key : null;
+    this.picked = key && key !== this.picked ? key : null;
     this.aside = null;
     if (key) this.bench?.choose(key);
     this.show();
     if (this.picked) this.follow(false);
   }
 
-  /** What to light, and what to say, for the picked node. */
-  aboutPicked() {
+  /** The paths to the picked node and their sum, unless that would tell too much. */
+  paths() {
     const { film, picked } = this;
     const { chain, name } = film.parts[picked];
     const lit = new Set([picked]);
-    const notYet = (sentence) => [lit, { title: name, terms: [], sentence }];
-    if (!chain) {
-      const step = film.steps.findLast((x, n) => n <= this.revealed && x.focus[0] === picked);
-      return step ? [new Set(step.focus), step.caption] : notYet(film.words.unreached);
+    if (this.isSecret(chain.final)) {
+      return [lit, { title: name, terms: [], sentence: film.words.secret }];
     }
-    if (this.isSecret(chain.final)) return notYet(film.words.secret);
     for (const [wire, from, to] of film.flows.toReversed()) {
       if (lit.has(to)) lit.add(wire).add(from);
     }
@@ -190,15 +187,19 @@ export class Player {
   }
 
   show() {
-    const { film, ui, at, asking, picked } = this;
-    const step = film.steps[at];
-    const [lit, caption] = picked ? this.aboutPicked() : [new Set(step.focus), step.caption];
-    this.stage.show(this.revealed, lit, Boolean(picked));
-    this.caption.show(this.aside ?? this.fill(caption), asking && !picked && !this.aside);
-    ui.hint.textContent = picked || this.aside ? film.words.back : film.words.hint;
+    const { film, ui, at, picked } = this;
+    const part = film.parts[picked];
+    // Any other part that is picked brings back the step that last changed it.
+    const recalled = part?.looks.findLast(([from]) => from <= this.revealed)[0];
+    const step = film.steps[recalled || at];
+    const [lit, caption] = part?.chain ? this.paths() : [new Set(step.focus), step.caption];
+    const elsewhere = Boolean(this.aside || part?.chain || recalled);
+    this.stage.show(this.revealed, part ? lit.add(picked) : lit, Boolean(part?.chain));
+    this.caption.show(this.aside ?? this.fill(caption), this.asking && !elsewhere);
+    ui.hint.textContent = elsewhere ? film.words.back : at ? "" : film.words.hint;
     ui.slider.value = at;
     ui.counter.textContent = `${at + 1} / ${this.last + 1}`;
-    ui.next.textContent = asking ? "Reveal" : "Next ›";
+    ui.next.textContent = this.asking ? "Reveal" : "Next ›";
     ui.previous.ariaDisabled = at === 0;
     ui.next.ariaDisabled = this.revealed === this.last;
     this.bench?.show();

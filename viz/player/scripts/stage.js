@@ -25,7 +25,7 @@ export class Stage {
     const [width, height] = film.size;
     ui.stage.style.setProperty("--width", width);
     ui.stage.style.setProperty("--height", height);
-    this.camera = new Camera(ui.picture, ui.world, film.size);
+    this.camera = new Camera(ui.picture, ui.world);
   }
 
   /** Paint the picture as it is after step `at`. With `alone`, all but the lit parts fade. */
@@ -83,10 +83,8 @@ export class Stage {
     const text = spot ? current(spot.sums, this.at)[1] : current(part.looks, this.at)[2];
     tip.textContent = this.fill(text);
     tip.hidden = !tip.textContent;
-    const [x, y, width, height] = spot?.place ?? [0, 0, 0, 0];
-    for (const [name, value] of Object.entries({ x, y, width, height })) {
-      outline.setAttribute(name, value);
-    }
+    const [x, y, width, height] = spot?.place ?? [];
+    outline.innerHTML = spot ? `<path d="M${x},${y}h${width}v${height}h${-width}z"/>` : "";
     this.tipped = part.halo.querySelector("rect") ?? part.halo;
     this.placeTip();
   }
@@ -110,6 +108,6 @@ export class Stage {
   hideTip() {
     this.spot = null;
     this.ui.tip.hidden = true;
-    this.ui.outline.setAttribute("width", 0);
+    this.ui.outline.replaceChildren();
   }
 }
