@@ -146,9 +146,18 @@ class Drawing:
     """A picture. It shows itself in a notebook, and `save` writes it to a file."""
 
     def __init__(self, still: Still, size: str, theme: str | None) -> None:
-        self.notes = list(still.notes)
-        """What the picture says about itself, such as what was folded."""
         self._still, self._size, self._theme = still, size, theme
+
+    @property
+    def notes(self) -> list[str]:
+        """What there is to say about the picture, such as what was folded."""
+        notes = list(self._still.notes)
+        if self._size == "slide" and (text := sizes.text_on_slide(self._scene)) < sizes.LEAST_ON_SLIDE:
+            notes.append(
+                f"This is too much for one slide, where its text is {text:.0f} px. "
+                'Draw an inner node, or use depth="layers" or depth="neurons".'
+            )
+        return notes
 
     @cached_property
     def _scene(self) -> Scene:

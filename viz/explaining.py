@@ -11,12 +11,13 @@ from autograd import Node
 from autograd.backward.general import backward_edges
 from autograd.graph.order import forward_order
 from autograd.ops.op import shape_of
-from viz.calculus.derivatives import checked_node, effective, local_derivative
+from viz.calculus.derivatives import checked_node, effective, local_derivative, past_workings
 from viz.calculus.paths import Path, abridged, how_many, path_sum, routes
 from viz.calculus.scalars import unrolled
 from viz.wording.holders import callers_variables
 from viz.wording.naming import Names
 from viz.wording.notation import columns, factor, number, table
+from viz.wording.workings import behind, is_working
 
 MOST_PATHS = 1000
 IN_HEADLINE = 4
@@ -59,8 +60,13 @@ def explain(
         root, wrt = _on_scalars(root, wrt, entry, names)
     edges, gradients = backward_edges(root)
     slopes = (
-        (x.node, x.node.inputs[x.i], effective(local_derivative(x.node, x.i), x.contribution))
-        for x in edges
+        (
+            node,
+            behind(node.inputs[i]),
+            past_workings(node.inputs[i], effective(local_derivative(node, i), c)),
+        )
+        for node, i, _, c in edges
+        if node is root or not is_working(node)
     )
     found = routes(root, slopes, max_paths, only=wrt).get(wrt)
     paths, count = (found.paths(), found.number) if found else ([], 0)

@@ -14,7 +14,9 @@ from viz.calculus.derivatives import all_gradients, checked_node, seed_for
 from viz.calculus.passes import Step
 from viz.calculus.scalars import unrolled
 from viz.canvas import raster
+from viz.graphs.calls import layer_blocks
 from viz.graphs.diagram import Diagram
+from viz.layers.film import LayerFilm
 from viz.neurons import network
 from viz.neurons.film import NeuronFilm
 from viz.options import check_choice, check_theme, check_view
@@ -63,7 +65,6 @@ def steps(
     """
     checked_node(root, "what you step through")
     check_choice("mode", mode, ("reverse", "forward"))
-    check_choice("depth", depth, ("neurons", "ops", "scalars"))
     check_view(depth, "column" if size is None else size, direction, example)
     if (mode == "forward") != (wrt is not None):
         raise ValueError(
@@ -75,7 +76,7 @@ def steps(
             f'forward mode follows one node, wrt, but depth="{depth}" does not show the nodes '
             "themselves. Leave out one of them"
         )
-    if depth != "neurons":
+    if depth in ("ops", "scalars"):
         _check_size(root)
     names = Names(root, callers_variables(), model)
     if optimizer is not None:
@@ -90,6 +91,11 @@ def steps(
         seed = seed_for(root, seed)
         totals = all_gradients(root, seed)
         film = NeuronFilm(network.in_graph(names, totals, example or 0), seed, size or "column")
+    elif depth == "layers":
+        order = forward_order(root)
+        diagram = Diagram(order, names, layer_blocks(order, names), shapes_on_edges=True)
+        film = LayerFilm(diagram, seed_for(root, seed), direction, size or "column")
+        totals = film.numbers.finals
     else:
         diagram = Diagram(forward_order(root), names)
         if wrt is not None:

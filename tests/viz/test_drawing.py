@@ -178,7 +178,7 @@ def test_the_three_depths(xor, texts):
     layers, ops, scalars = (
         viz.draw(xor.loss, depth=depth, model=xor.model) for depth in ("layers", "ops", "scalars")
     )
-    assert {"hidden: Linear", "output: Linear", "weight [2×3]"} <= set(texts(layers.svg))
+    assert {"hidden: Linear", "output: Linear", "W¹: weight [2×3]"} <= set(texts(layers.svg))
     assert {"[4×2]", "[4×3]"} <= set(edge_labels(layers))
     assert "W¹" in texts(ops.svg) and "Σ G" in edge_labels(ops)
     xor.loss.backward()

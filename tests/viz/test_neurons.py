@@ -248,6 +248,7 @@ def test_other_graphs_are_sent_to_another_depth(net, build, reason, depth):
     for view in viz.draw, viz.steps:
         with pytest.raises(ValueError, match=f'{reason}.*Use depth="{depth}"'):
             view(root, depth="neurons")
+        assert view(root, depth=depth)
 
 
 def test_mistakes_name_their_repair(net):

@@ -1,8 +1,10 @@
 """Pictures work beside whatever else is on a student's machine."""
 
+import ast
 import os
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,17 @@ def test_graphviz_is_found_on_our_path_and_stopped_if_it_hangs(five, tmp_path, m
     monkeypatch.setattr(child, "SECONDS", 0.5)
     with pytest.raises(TimeoutError, match=r"0\.5 seconds.*max_nodes"):
         viz.draw(five.e).save(tmp_path / "e.svg")
+
+
+def test_imports_inside_viz_run_one_way():
+    """Between files, and between folders."""
+    root, files, folders = Path(viz.__file__).parents[1], {}, {}
+    for path in [x for x in root.glob("viz/**/*.py") if x.name != "__init__.py"]:
+        parts = path.relative_to(root).with_suffix("").parts
+        for x in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(x, ast.ImportFrom) and x.module.partition(".")[0] == "viz":
+                names = [f"{x.module}.{name.name}" for name in x.names]
+                files.setdefault(".".join(parts), set()).update([x.module, *names])
+                folders.setdefault(parts[1], set()).update({y.split(".")[1] for y in names} - {parts[1]})
+    for imports in files, folders:
+        assert len(list(TopologicalSorter(imports).static_order())) > 10

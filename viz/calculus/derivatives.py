@@ -14,6 +14,7 @@ from autograd.backward.totals import conform
 from autograd.graph.order import forward_order
 from autograd.ops import elementwise
 from autograd.transforms.forward import push
+from viz.wording.workings import is_working
 
 
 def checked_node(x: object, role: str) -> Node:
@@ -50,6 +51,20 @@ def values_seen(order: list[Node]) -> dict[Node, Any]:
             if isinstance(x, Node) and x.op is None:
                 values[x] = seen
     return {node: x.copy() if node.shape and not node.op else x for node, x in values.items()}
+
+
+def largest_entry(found: Sequence[Any]) -> float:
+    """Of some numbers and arrays. The sign is kept."""
+    scalars = np.array([0.0, *[x for x in found if type(x) is float]])
+    entries = np.concatenate([scalars, *[np.ravel(x) for x in found if type(x) is not float]])
+    return float(entries[np.abs(entries).argmax()])
+
+
+def past_workings(x: Any, g: Any) -> Any:
+    """What is left of a contribution to `x` when it reaches the node that `x` stands for."""
+    while is_working(x):
+        g, x = x.op.pull(0, g, x.data, operands_seen(x), x.params), x.inputs[0]
+    return g
 
 
 def is_scalar_edge(node: Node, i: int) -> bool:

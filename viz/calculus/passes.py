@@ -12,8 +12,9 @@ from autograd.backward.general import backward_edges
 from autograd.backward.totals import zeros_like
 from autograd.ops.op import quietly
 from autograd.transforms.forward import push, tangents
-from viz.calculus.derivatives import local_derivative
+from viz.calculus.derivatives import local_derivative, past_workings
 from viz.wording.notation import table
+from viz.wording.workings import behind, is_working, shown_inputs
 
 
 class Term(NamedTuple):
@@ -67,7 +68,7 @@ class Step:
         if self.edge is None:
             return None
         result, i = self.edge
-        return result if self.phase == "backward" else result.inputs[i]
+        return result if self.phase == "backward" else behind(result.inputs[i])
 
     def __str__(self) -> str:
         rows: list[list[str]] = [[], [], []]
@@ -83,13 +84,21 @@ class Step:
 
 def forward_pass(order: list[Node], values: dict[Node, Any]) -> Iterator[Step]:
     yield Step("start", order[-1])
-    yield from (Step("forward", node, values[node]) for node in order if node.op is not None)
+    yield from (
+        Step("forward", node, values[node])
+        for node in order
+        if node.op is not None and (node is order[-1] or not is_working(node))
+    )
 
 
 def reverse_mode(root: Node, seed: Any) -> tuple[list[Step], dict[Node, Any]]:
     """The steps of `root.backward(seed)`, and the gradients that they end with."""
     edges, gradients = backward_edges(root, seed)
-    flows = [(edge.node, edge.i, edge.upstream, edge.contribution) for edge in edges]
+    flows = [
+        (node, i, g, past_workings(node.inputs[i], c))
+        for node, i, g, c in edges
+        if node is root or not is_working(node)
+    ]
     return _summed("backward", root, flows, gradients), gradients
 
 
@@ -100,7 +109,10 @@ def forward_mode(order: list[Any], wrt: Node, seed: Any) -> tuple[list[Step], di
         (node, i, found[x], push(node, i, found[x]))
         for node in order
         for i, x in enumerate(node.inputs)
-        if isinstance(x, Node) and x in found and node.op.differentiable(i)
+        if isinstance(x, Node)
+        and x in found
+        and node.op.differentiable(i)
+        and (node is order[-1] or not is_working(node))
     ]
     return _summed("tangent", wrt, flows, found), found
 
@@ -110,7 +122,7 @@ def _summed(
     phase: str, start: Node, flows: list[tuple[Node, int, Any, Any]], finals: dict[Node, Any]
 ) -> list[Step]:
     """A step for each flow along an edge, with the running total of the node that it reaches."""
-    receivers = [node.inputs[i] if phase == "backward" else node for node, i, _, _ in flows]
+    receivers = [behind(node.inputs[i]) if phase == "backward" else node for node, i, _, _ in flows]
     uses = Counter(receivers)
     latest: dict[Node, tuple[Any, int]] = {}
     steps = [Step("seed", start, total=finals[start])]
@@ -134,7 +146,7 @@ def _summed(
 def _dead_ends(node: Any, g: Any) -> list[Step]:
     """The engine skips an edge that passes no gradient, but a learner should see why."""
     return [
-        Step("backward", x, None, (node, i), g, 0.0, zeros_like(x))
-        for i, x in enumerate(node.inputs)
+        Step("backward", behind(x), None, (node, i), g, 0.0, zeros_like(x))
+        for i, x in enumerate(shown_inputs(node))
         if isinstance(x, Node) and not node.op.differentiable(i)
     ]

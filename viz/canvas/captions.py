@@ -5,7 +5,7 @@ from __future__ import annotations
 from viz.calculus.passes import Step, Term
 from viz.canvas.marks import MARGIN, Mark, Text, text_width, wrapped
 
-JOINT = 26
+JOINT = 24
 ROLE, FORMULA, PROSE = 11, 14, 13
 LINE = 18
 
@@ -50,7 +50,7 @@ def paint(step: Step, counter: str, width: float) -> tuple[list[Mark], float]:
             column = min(_column(term), width - MARGIN - x)
             lines = [(text, False) for text in wrapped(term.symbols, FORMULA, column + 1) or [""]]
             first_number = len(lines)
-            lines += [(text, True) for text in wrapped(term.numbers, FORMULA, column / 1.07)]
+            lines += [(text, True) for text in wrapped(term.numbers, FORMULA, column + 1)]
             marks.append(Text(x + column / 2, y + 13, term.role, ROLE, "muted", "middle"))
             for k, (text, bold) in enumerate(lines):
                 baseline = y + 31 + 19 * k

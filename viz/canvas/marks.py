@@ -124,11 +124,13 @@ def sign_colour(x: float) -> str:
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """A generous guess. Measuring a real font would give each machine its own layout."""
-    return size * (1.08 if bold else 1) * sum(map(_letter_width, text))
+    return size * sum(_letter_width(c) * (1.08 if bold and c.isalpha() else 1) for c in text)
 
 
 def _letter_width(c: str) -> float:
-    if c in " .,:;'|!/\\()[]ijltfrI":
+    if c in " .,":
+        return 0.3
+    if c in ":;'|!/\\()[]ijltfrI":
         return 0.34
     if c in "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉·′":
         return 0.42

@@ -13,6 +13,8 @@ COLUMN = 824
 SCREEN = 1920, 1080
 SMALLEST_TEXT = 11
 """Of names and values, in points."""
+LEAST_ON_SLIDE = 14
+"""In pixels."""
 READABLE, LARGEST = 20 / SMALLEST_TEXT, 3.2
 """Scales for a slide: the least that the back of a room can read, and the most that looks right."""
 
@@ -41,3 +43,8 @@ def on_slide(scene: Scene) -> Scene:
     width, height = SCREEN[0] / scale, SCREEN[1] / scale
     marks = moved(scene.marks, (width - scene.width) / 2, (height - scene.height) / 2)
     return Scene(width, height, marks, max(scale, 1))
+
+
+def text_on_slide(slide: Scene) -> float:
+    """The size of its names and values, in pixels, when it fills a screen."""
+    return SMALLEST_TEXT * SCREEN[0] / slide.width

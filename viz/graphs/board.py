@@ -104,6 +104,7 @@ class Board:
             entries.append(("label", f"rule: G is the upstream gradient{sums}"))
         if any(box.is_parameter for box in diagram.boxes):
             entries.append(("parameter", "parameter"))
-        if self.detail and all(box.has_value and box.has_gradient for box in diagram.boxes):
+        has_small = self.detail or any(box.block and box.outputs for box in diagram.boxes)
+        if has_small and all(box.has_value and box.has_gradient for box in diagram.boxes):
             entries.append(("", f"on a card: value, then {quantity or 'gradient'}"))
         return entries

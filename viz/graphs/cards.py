@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from viz.wording.notation import dimensions, largest, number
 PAD = 10
 MAP, SMALL_MAP = (90, 52), (42, 30)
 NUMBER_ROOM, SMALL_NUMBER_ROOM = 62, 58
-TITLE_ROW, VALUE_ROW, GRADIENT_ROW = 32, 19, 25
+TITLE_ROW, VALUE_ROW, GRADIENT_ROW, OUTPUT_ROW = 32, 19, 25, 36
 
 
 class Reading(NamedTuple):
@@ -29,6 +30,8 @@ class Reading(NamedTuple):
     waiting: str = ""
     """Why the gradient is not final yet."""
     flag: str = ""
+    largest: Any = None
+    """Of a block: the largest gradient among its parameters, or else among its nodes."""
 
 
 def size(box: Box, heading: str, compact: bool) -> Point:
@@ -38,7 +41,10 @@ def size(box: Box, heading: str, compact: bool) -> Point:
     title = text_width(box.title, _title_size(compact), True) + 2 * PAD
     if box.kind == "block":
         lines = [text_width(line, 11) + 2 * PAD for line in box.lines]
-        height = TITLE_ROW + 1 + 15 * len(lines) + GRADIENT_ROW * box.has_gradient
+        height = TITLE_ROW + 1 + 15 * len(lines) + GRADIENT_ROW * _has_largest(box)
+        if len(box.outputs) == 1 and (box.has_value or box.has_gradient):
+            lines.append(size(_output(box), heading, True)[0])
+            height += OUTPUT_ROW
         return max(150, title, *lines), height
     places = box.has_value + box.has_gradient
     if box.kind == "tensor":
@@ -87,7 +93,7 @@ def paint(box: Box, at: Rect, reading: Reading, top: float, compact: bool) -> li
         painted.append(Rect(at.x + 4, at.y - 4, at.width, at.height, "wash", "line", 8))
     if alarmed:
         painted.append(at.grown(2)._replace(fill="alarm", radius=3 if box.is_parameter else 10))
-    grey = reading.flag == RELU_OFF or box.kind == "block"
+    grey = reading.flag == RELU_OFF or (box.kind == "block" and not box.outputs)
     card = at._replace(
         fill="wash" if grey else "card", stroke="line" if pending else "muted", radius=8
     )
@@ -125,9 +131,30 @@ def _scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
     return painted + _gradient_row(box, at, reading, top)
 
 
+def _has_largest(box: Box) -> bool:
+    return box.has_gradient and (bool(box.parameters) or len(box.outputs) != 1)
+
+
+def _output(box: Box) -> Box:
+    """The one output of a block, as a card of its own."""
+    (node,) = box.outputs
+    return replace(box, kind="tensor" if node.shape else "scalar", title="", node=node)
+
+
 def _block(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:
-    lines = [Text(at.x + PAD, at.y + 38 + 15 * n, x, 11, "muted") for n, x in enumerate(box.lines)]
-    return [*lines, *_gradient_row(box, at, reading._replace(heading="largest grad"), top)]
+    painted: list[Mark] = [
+        Text(at.x + PAD, at.y + 38 + 15 * n, line, 11, "ink" if box.outputs and not n else "muted")
+        for n, line in enumerate(box.lines)
+    ]
+    if len(box.outputs) == 1 and (box.has_value or box.has_gradient):
+        output, under = _output(box), at._replace(y=at.y + 6 + 15 * len(box.lines))
+        if output.kind == "tensor":
+            painted += _tensor(output, under, reading, True)
+        else:
+            painted += _small_scalar(output, under, reading, top)
+    if _has_largest(box):
+        painted += _gradient_row(box, at, Reading(None, reading.largest, "largest grad"), top)
+    return painted
 
 
 def _small_scalar(box: Box, at: Rect, reading: Reading, top: float) -> list[Mark]:

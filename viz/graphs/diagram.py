@@ -15,6 +15,7 @@ from viz.graphs.folding import Block
 from viz.wording import symbols
 from viz.wording.naming import Names
 from viz.wording.notation import dimensions, number, shortened
+from viz.wording.workings import behind, is_working, shown_inputs
 
 ORDERLESS = {"add", "multiply", "maximum", "minimum", "max", "min", "hypot", "logaddexp"}
 MOST_INPUTS = 6  # in a folded picture, an op with more shares one wire among repeats
@@ -32,10 +33,25 @@ class Box:
     name: str = ""
     lines: list[str] = field(default_factory=list)
     members: list[Node] = field(default_factory=list)
+    block: Block | None = None
     is_parameter: bool = False
     has_value: bool = True
     has_gradient: bool = True
     """Whether there is a place for it, which may yet be blank."""
+
+    @property
+    def outputs(self) -> list[Node]:
+        """The nodes whose numbers it shows."""
+        return self.block.outputs if self.block else [] if self.node is None else [self.node]
+
+    @property
+    def ops(self) -> list[Node]:
+        """The nodes that it computes."""
+        return [node for node in self.members or self.outputs if node.op is not None]
+
+    @property
+    def parameters(self) -> dict[Node, None]:
+        return self.block.parameters if self.block else {}
 
 
 @dataclass(eq=False)
@@ -81,7 +97,9 @@ class Diagram:
         self.wire_of: dict[tuple[Node, int], Wire] = {}
         self._blocks = blocks or {}
         self._folded = blocks is not None
-        shown = [node for node in order if node not in self._blocks]
+        order = [x for x in order if x in self._blocks or x is self.root or not is_working(x)]
+        ends = {x for block in set(self._blocks.values()) for x in block.outputs}
+        shown = [node for node in order if node not in self._blocks or node in ends]
         names.settle(shown)
         # ∂e/∂a says more than "grad", but with long names or many nodes it crowds the picture.
         self.spelled_out = len(shown) <= 20 and all(len(names[node]) <= 6 for node in shown)
@@ -101,6 +119,14 @@ class Diagram:
     def slope(self, of: Node, by: Node) -> str:
         return f"∂{self.names[of]}/∂{self.names[by]}"
 
+    def sources(self, box: Box) -> list[Node]:
+        """The nodes that a box takes in, its parameters included."""
+        found = [self._shown(x) for node in box.ops for x in node.inputs if isinstance(x, Node)]
+        return [x for x in dict.fromkeys(found) if x.op is None or self.box_of[x] is not box]
+
+    def _shown(self, node: Node) -> Node:
+        return node if node in self.box_of else behind(node)
+
     def _box(self, kind: str, title: str, **more: Any) -> Box:
         self.boxes.append(Box(f"n{len(self.boxes)}", kind, title, **more))
         return self.boxes[-1]
@@ -112,6 +138,8 @@ class Diagram:
             if block := self._blocks.get(node):
                 lines = block.contents(self.names)
                 box = self._box("block", block.heading(), lines=lines, members=block.members)
+                box.block = block
+                box.name = self.names[block.outputs[0]] if len(block.outputs) == 1 else ""
                 self.box_of.update(dict.fromkeys(block.members, box))
             else:
                 kind = "tensor" if node.shape else "scalar"
@@ -124,18 +152,23 @@ class Diagram:
         if node.op is None:
             return name
         title = f"{name} = {symbols.definition(node, self.names)}"
-        hidden = any(isinstance(x, Node) and x in self._blocks for x in node.inputs)
+        hidden = any(
+            isinstance(x, Node) and x in self._blocks and len(self._blocks[x].outputs) != 1
+            for x in node.inputs
+        )
         return f"{name}: {shortened(node.op.name, 24)}" if hidden or len(title) > 40 else title
 
     def _add_wires(self, order: list[Any]) -> None:
         shared: dict[tuple[Box | None, Box], Wire] = {}
         for node in order:
-            target, inputs = self.box_of[node], node.inputs
+            target, inputs = self.box_of[node], shown_inputs(node)
             crowded = target.node is None or (self._folded and len(inputs) > MOST_INPUTS)
             for i, x in enumerate(inputs):
-                source = self.box_of[x] if isinstance(x, Node) else None
+                source = self.box_of[self._shown(x)] if isinstance(x, Node) else None
+                if source is target or (source and behind(x) in target.parameters):
+                    continue
                 # Of a block's constants, only the data that it takes in is worth showing.
-                if source is target or (not source and target.node is None and not shape_of(x)):
+                if not source and target.block and (target.block.kind == "call" or not shape_of(x)):
                     continue
                 merges = crowded or (source and source.node is None)
                 if merges and (source, target) in shared:
@@ -157,7 +190,11 @@ class Diagram:
             if wire.source.kind == "constant":
                 wire.source.title = f"{wire.copies:,} constants"
             return
-        if wire.target.node is not None and len(node.inputs) > 1 and node.op.name not in ORDERLESS:
+        if (
+            wire.target.node is not None
+            and len(shown_inputs(node)) > 1
+            and node.op.name not in ORDERLESS
+        ):
             wire.place = ("if", "then", "else")[i] if node.op is elementwise.where else _nth(i + 1)
         shape = np.shape(node.operands[i])
         if wire.source.kind == "constant":

@@ -29,9 +29,11 @@ def source(diagram: Diagram, state: State, notes: Sequence[str], direction: str,
 
 
 def _lines(box: Box, reading: Reading) -> list[str]:
-    rows = [("largest grad" if box.kind == "block" else reading.heading, reading.gradient)]
-    rows *= box.has_gradient
-    if box.has_value and box.kind != "block":
-        rows.insert(0, ("value", reading.value))
+    rows = [("value", reading.value)] * box.has_value
+    rows += [(reading.heading, reading.gradient)] * box.has_gradient
+    if box.kind == "block":
+        rows = (
+            rows * (len(box.outputs) == 1) + [("largest grad", reading.largest)] * box.has_gradient
+        )
     numbers = [f"{name} = {'' if x is None else brief(x)}" for name, x in rows if name]
     return [box.title, *box.lines, *numbers, reading.flag]

@@ -10,9 +10,11 @@ from typing import Any
 from autograd import Node
 from autograd.ops import indexing, shapes
 from viz.calculus.derivatives import is_off
+from viz.wording import symbols
 from viz.wording.naming import Names
 from viz.wording.notation import counted, dimensions, listed, shortened
 
+MOST_INLINED, LONGEST_FORMULA = 6, 34
 VIEWS = (shapes.transpose_op, shapes.reshape_op, shapes.astype_op, indexing.index)
 
 
@@ -21,12 +23,16 @@ class Block:
     """Nodes that are drawn as one box."""
 
     kind: str
-    """"layer", "run" or "leaf"."""
+    """"call" for one call of a module, "layer" for all that one does, "run" or "leaf"."""
     title: str = ""
     members: list[Node] = field(default_factory=list)
+    outputs: list[Node] = field(default_factory=list)
+    """Of a call: the members that something outside it uses."""
+    parameters: dict[Node, None] = field(default_factory=dict)
+    """Of a call: those that it uses. One that an earlier call used too is not a member."""
 
     def heading(self) -> str:
-        if self.kind == "layer":
+        if self.kind in ("call", "layer"):
             return self.title
         size = counted(len(self.members), *(["op"] if self.kind == "run" else ["leaf", "leaves"]))
         return f"{self.title}: {size}" if self.title else size
@@ -35,6 +41,8 @@ class Block:
         """A few lines on what is inside."""
         if self.kind == "leaf":
             return []
+        if self.kind == "call":
+            return self._about_call(names)
         if self.kind == "run":
             ops = Counter(node.op.name for node in self.members if node.op).most_common()
             lines = [f"{n:,} × {name}" for name, n in ops]
@@ -46,6 +54,30 @@ class Block:
                 return [counted(len(held), "parameter")]
             lines = [f"{names.paths[x].rpartition('.')[2]} {dimensions(x.shape)}" for x in held]
         return lines if len(lines) <= 3 else [*lines[:2], f"and {len(lines) - 2} more kinds"]
+
+    def formula(self, names: Names) -> str | None:
+        """What a call computes, if that is short."""
+        ops = [node for node in self.members if node.op is not None]
+        if len(self.outputs) != 1 or len(ops) > MOST_INLINED:
+            return None
+        text = symbols.inlined(ops, names)
+        return text if len(text) <= LONGEST_FORMULA else None
+
+    def _about_call(self, names: Names) -> list[str]:
+        ops = counted(sum(node.op is not None for node in self.members), "op")
+        if len(self.outputs) == 1:
+            name, formula = names[self.outputs[0]], self.formula(names)
+            made = f"{name} = {formula}" if formula else f"{name}, from {ops}"
+        else:
+            made = f"{counted(len(self.outputs), 'output')}, from {ops}"
+        if len(self.parameters) > 3:
+            return [made, counted(sum(x.size for x in self.parameters), "parameter")]
+        lines = []
+        for x in self.parameters:
+            path = names.paths.get(x, names[x])
+            attribute = f"{shortened(path.rpartition('.')[2], 32)} {dimensions(x.shape)}"
+            lines.append(attribute if path.endswith(names[x]) else f"{names[x]}: {attribute}")
+        return [made, *lines]
 
 
 def layers(order: list[Any], names: Names) -> dict[Node, Block]:
@@ -150,6 +182,7 @@ def summary(blocks: dict[Node, Block], total: int, budget: int) -> str:
     """What was folded, and how to see more."""
     kinds = Counter(block.kind for block in set(blocks.values()))
     nouns = {
+        "call": ("call",),
         "layer": ("layer",),
         "run": ("run of ops", "runs of ops"),
         "leaf": ("group of leaves", "groups of leaves"),

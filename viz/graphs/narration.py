@@ -13,9 +13,9 @@ from viz.calculus.derivatives import is_off, is_scalar_edge
 from viz.calculus.passes import Step, Term
 from viz.graphs.diagram import Diagram, summed_axes
 from viz.wording import symbols
-from viz.wording.notation import brief, counted, factor, listed, shortened
+from viz.wording.notation import brief, counted, factor, listed
 
-LONGEST_FORMULA = 64
+MOST_RESULTS = 6
 
 
 class _Edge(NamedTuple):
@@ -60,7 +60,6 @@ class Narrator:
         tellers = {"start": self._start, "forward": self._value, "seed": self._seed}
         tellers |= {"backward": self._edge, "tangent": self._edge, "done": self._done}
         tellers[step.phase](step)
-        step.terms = [Term(*[shortened(x, LONGEST_FORMULA) for x in term]) for term in step.terms]
         return step
 
     def _start(self, step: Step) -> None:
@@ -202,12 +201,16 @@ class Narrator:
         return "" if step.final else f"{step.done} of {step.uses} {self._sources} done"
 
     def _done(self, step: Step) -> None:
-        named_first = sorted(self.leaves, key=lambda x: self.names.given(x) is None)
+        named_first = sorted(
+            self.leaves, key=lambda x: (not self.names.is_parameter(x), not self.names.given(x))
+        )
         step.title = "Done"
         step.terms = [
             Term(" " * bool(n), "gradient", self.sought(x), brief(self.finals[x]))
-            for n, x in enumerate(named_first[:4] if self.wrt is None else [self.root])
+            for n, x in enumerate(named_first[:MOST_RESULTS] if self.wrt is None else [self.root])
         ]
+        if self.wrt is None and (more := len(named_first) - MOST_RESULTS) > 0:
+            step.terms.append(Term(" ", "in the picture", f"and {more:,} more", "…"))
         entries = sum(x.size for x in self.leaves)
         numbers = counted(entries, "input" if entries == len(self.leaves) else "input number")
         passes = counted(entries, "pass", "passes")

@@ -13,11 +13,19 @@ from autograd.backward.general import BackwardPass, backward_edges
 from autograd.backward.totals import zeros_like
 from autograd.graph.modes import collector_paused
 from autograd.graph.order import forward_order
-from viz.calculus.derivatives import RELU_OFF, first_nan, is_off, local_derivative, values_seen
+from viz.calculus.derivatives import (
+    RELU_OFF,
+    first_nan,
+    is_off,
+    largest_entry,
+    local_derivative,
+    values_seen,
+)
 from viz.canvas import sizes
 from viz.canvas.marks import Scene
-from viz.graphs import dot, folding
+from viz.graphs import dot, folding, stored
 from viz.graphs.board import Board, Part
+from viz.graphs.calls import layer_blocks
 from viz.graphs.cards import Reading
 from viz.graphs.diagram import Diagram
 from viz.graphs.wires import Flow
@@ -60,12 +68,7 @@ class GraphStill:
         with collector_paused():
             numbers = _Numbers(names.root, seed)
         order = numbers.order
-        blocks = folding.layers(order, names) if layers else {}
-        if layers and not blocks:
-            raise ValueError(
-                'depth="layers" found no nn.Module whose parameters are in this graph. '
-                'Pass model=, or use depth="ops"'
-            )
+        blocks = layer_blocks(order, names) if layers else {}
         crowded = not folding.fits(order, blocks, max_nodes)
         if crowded:
             blocks = folding.to_fit(order, names, numbers.flags, max_nodes)
@@ -74,18 +77,29 @@ class GraphStill:
             order, names, blocks if blocks or crowded else None, layers
         )
         diagram.keep(bool(values), bool(gradients), bool(derivatives))
+        if gradients == "stored":
+            true = {
+                x: numbers.gradients.get(x, zeros_like(x))
+                for x in diagram.box_of
+                if numbers.gradients
+            }
+            wrong = stored.mismatches(true)
+            self.notes += [stored.verdict(true, wrong, names)] if true else []
+            numbers.show_stored(wrong)
         self._state = numbers.state(
             diagram, filled(values), filled(gradients), derivatives != "blank"
         )
         self._blanks = derivatives == "blank"
-        self._quantity = "gradient" if filled(gradients) and seed is not None else ""
+        self._quantity = "gradient" if filled(gradients) and numbers.gradients else ""
         boxes = diagram.box_of
         self.description = f"{boxes[diagram.root].title}, {counted(len(boxes), 'node')}"
 
     @cached_property
     def _board(self) -> Board:
         numbers = [
-            x.gradient if isinstance(x, Reading) else x.contribution for x in self._state.values()
+            y
+            for x in self._state.values()
+            for y in ([x.gradient, x.largest] if isinstance(x, Reading) else [x.contribution])
         ]
         return Board(self._diagram, self._direction, sizes.space(self._size), numbers, self._blanks)
 
@@ -107,32 +121,50 @@ class _Numbers:
             edges, self.gradients = backward_edges(root, seed)
         else:
             edges, self.gradients = [], sweep.run([] if seed is None else [(root, seed)])
+        self._stored, self._wrong = False, dict[Node, str]()
         self.contributions = {(edge.node, edge.i): edge.contribution for edge in edges}
         self.flags = first_nan(root, {node: node.data for node in order}, self.gradients)
+
+    def show_stored(self, wrong: dict[Node, str]) -> None:
+        """Put each `.grad` in place of the true gradient. Edges then have no contributions."""
+        self.gradients = {
+            node: np.array(node.grad) if node.shape else float(node.grad) for node in self.order
+        }
+        self._stored, self._wrong = True, wrong
 
     def state(
         self, diagram: Diagram, values: bool, gradients: bool, derivatives: bool
     ) -> dict[Part, Any]:
-        shown = [box.node for box in diagram.boxes if box.node is not None]
-        seen = values_seen(shown)
+        seen = values_seen([x for box in diagram.boxes for x in box.outputs])
         gradients = gradients and bool(self.gradients)
         state: dict[Part, Any] = {}
         for box in diagram.boxes:
-            node = box.node
-            if box.kind == "block":
-                flag = next((self.flags[x] for x in self.flags if diagram.box_of[x] is box), "")
-                g = self._largest_gradient(box.members) if gradients else None
-                state[box] = Reading(gradient=g, flag=flag * values)
-            elif node is not None:
-                state[box] = Reading(
+            reading = Reading()
+            if len(box.outputs) == 1:
+                (node,) = box.outputs
+                reading = Reading(
                     seen[node] if values or node.op is None else None,  # a worksheet needs inputs
                     self.gradients.get(node, zeros_like(node)) if gradients else None,
                     diagram.slope(diagram.root, node) if diagram.spelled_out else "grad",
                     flag=self.flags.get(node, RELU_OFF * is_off(node)) * values,
                 )
+                if self._stored:
+                    reading = reading._replace(
+                        heading=".grad", flag=self._wrong.get(node, reading.flag)
+                    )
+            if box.block:
+                flags = [
+                    self.flags[x] for x in self.flags if values and diagram.box_of.get(x) is box
+                ]
+                flags += [".grad differs"] * any(x in self._wrong for x in box.members)
+                among = [*box.parameters] or [x for x in box.members if not x.op] or box.outputs
+                found = [self.gradients.get(x, 0.0) for x in among or box.members]
+                largest = largest_entry(found) if gradients else None
+                reading = reading._replace(largest=largest, flag=[*flags, reading.flag][0])
+            state[box] = reading
         for wire in diagram.wires:
             flowing = gradients and wire.source.kind != "constant" and wire.copies == 1
-            flow = self._contribution(wire.node, wire.i) if flowing else None
+            flow = self._contribution(wire.node, wire.i) if flowing and not self._stored else None
             state[wire] = Flow(derivatives, flow)
         return state
 
@@ -142,10 +174,3 @@ class _Numbers:
         local = local_derivative(node, i)
         with np.errstate(all="ignore"):
             return None if local is None else self.gradients[node] * local
-
-    def _largest_gradient(self, members: list[Node]) -> float:
-        """Of a block's parameters if it has any, else of all its nodes. The sign is kept."""
-        found = [self.gradients.get(x, 0.0) for x in [x for x in members if not x.op] or members]
-        scalars = np.array([0.0, *[g for g in found if type(g) is float]])
-        entries = np.concatenate([scalars, *[np.ravel(g) for g in found if type(g) is not float]])
-        return float(entries[np.abs(entries).argmax()])

@@ -72,9 +72,8 @@ class BackwardTeller(Teller):
         formula = f"{names.function(column)}′({z})"
         op = BUILT_IN.get(layer.activation, getattr(layer.a, "op", None))
         if op and op.name == layer.activation and op.differentiable(0) and len(op.rules) == 1:
-            # A name with a superscript needs brackets before a power.
-            a = symbols.Symbol(names.a(column, unit), 0.5, symbols.POWER)
-            worked = symbols.slope_formula(op, a, symbols.Symbol(z, 0.5, symbols.POWER))
+            a = symbols.Symbol(names.a(column, unit), 0.5)
+            worked = symbols.slope_formula(op, a, symbols.Symbol(z, 0.5))
             formula = worked if worked and "[" not in worked else formula
         role = f"slope of {layer.activation.partition(',')[0]}"
         return [Term("×", role, formula, self.factor(slope))]

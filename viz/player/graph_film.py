@@ -26,6 +26,7 @@ from viz.graphs.narration import Narrator
 from viz.graphs.wires import Flow
 from viz.player import details
 from viz.player.film import Entry
+from viz.wording.workings import shown_inputs
 
 _NUMERIC = ("value", "upstream", "local", "contribution", "before", "total")
 
@@ -175,7 +176,7 @@ class GraphFilm:
             return []
         box = self.diagram.box_of[step.node]
         if step.phase == "forward":
-            return [box, *[wires[step.node, i] for i in range(len(step.node.inputs))]]
+            return [box, *[wires[step.node, i] for i in range(len(shown_inputs(step.node)))]]
         return [box] if step.edge is None else [wires[step.edge], box]
 
     def entries(self, part: Part) -> list[Entry]:

@@ -33,6 +33,11 @@ class Call(NamedTuple):
         return issubclass(self.kind, getattr(sys.modules["nn"], name))
 
     @property
+    def is_ours(self) -> bool:
+        """Whether it is one of `nn`'s own layers, and not a row of layers or the user's class."""
+        return self.kind.__module__.startswith("nn.") and not self.is_a("Sequential")
+
+    @property
     def title(self) -> str:
         """The class, or an activation's own name."""
         named = self.module is not None and self.is_a("Activation")

@@ -15,6 +15,7 @@ from viz.wording import holders
 from viz.wording.modules import any_modules, calls_returning, is_module
 from viz.wording.notation import printable, shortened
 from viz.wording.textbook import textbook_names
+from viz.wording.workings import behind
 
 if TYPE_CHECKING:
     from nn import Module
@@ -71,6 +72,7 @@ class Names:
             self[node]
 
     def __getitem__(self, node: Node) -> str:
+        node = node if node is self.root else behind(node)
         if node not in self._chosen:
             name = shortened(self.given(node) or self._invent(node), LONGEST_NAME)
             self._taken[name] += 1

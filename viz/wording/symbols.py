@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from autograd.ops.op import Op, Params
 from autograd.ops.operators import Operators
 from viz.wording.naming import Names
 from viz.wording.notation import Unknown, dimensions, number, printable
+from viz.wording.workings import GUARDS, is_working, shown_inputs
 
 # How tightly each kind of formula holds together. A loose one needs brackets inside a tight one.
 COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(6)
@@ -25,7 +27,7 @@ BINDING = {
     "//": PRODUCT,
     "%": PRODUCT,
 }
-UNSEEN = (elementwise.patch, shapes.astype_op, shapes.as_value)
+UNSEEN = (shapes.astype_op, shapes.as_value)
 MOST_ARGUMENTS = 4
 
 
@@ -58,6 +60,11 @@ class Symbol(Operators):
             return self.numbers.written("base" if binding == ATOM else "factor", 4)
         return self.text if self.binding >= binding else f"({self.text})"
 
+    def raisable(self) -> str:
+        """Ready for a power. The square of a¹ is not a¹²."""
+        has_superscript = self.binding == ATOM and re.search("[⁰¹²³⁴⁵⁶⁷⁸⁹][₀-₉,]*$", self.text)
+        return f"({self.text})" if has_superscript else self.within(ATOM)
+
 
 def literal(x: Any) -> Symbol:
     """A number written as itself, or an array written as its shape."""
@@ -71,7 +78,7 @@ def written(op: Op, xs: Sequence[Symbol], params: Params, result: Any, tidy: boo
     """`op` applied to symbols. `tidy` drops what a person would not write, such as `1 ×`."""
     x = xs[0]
     if tidy:
-        if op in UNSEEN or (op is elementwise.power and xs[1].text == "1"):
+        if op in UNSEEN or op.name in GUARDS or (op is elementwise.power and xs[1].text == "1"):
             return Symbol(x.text, result, x.binding)
         if op is elementwise.multiply and x.text in ("1", "−1"):
             y = xs[1] if x.text == "1" else written(elementwise.negative, xs[1:], {}, result)
@@ -87,16 +94,16 @@ def _spelled(
 ) -> tuple[str, int]:
     x = xs[0]
     if op is elementwise.square:
-        return x.within(ATOM) + "²", POWER
+        return x.raisable() + "²", POWER
     if op is elementwise.power:
         raised = {"2": "²", "3": "³"}.get(xs[1].text, "^" + xs[1].within(ATOM))
-        return x.within(ATOM) + raised, POWER
+        return x.raisable() + raised, POWER
     if op is elementwise.negative:
         return "−" + x.within(POWER), SIGN
     if op is elementwise.identity:
         return x.text, x.binding
     if op is shapes.transpose_op and params["axes"] == (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2):
-        return x.within(ATOM) + "ᵀ", POWER
+        return x.raisable() + "ᵀ", POWER
     if op is indexing.index:
         return f"{x.within(ATOM)}[{_key(params['key'])}]", ATOM
     if op.symbol:
@@ -142,9 +149,26 @@ def operand(node: Node, i: int, names: Names) -> Symbol:
 
 def definition(node: Any, names: Names | None = None) -> str:
     """How a node was made: `a + b` with names, and `3 + 2` without."""
-    first = range(min(len(node.operands), MOST_ARGUMENTS + 1))
+    first = range(min(len(shown_inputs(node)), MOST_ARGUMENTS + 1))
     xs = [operand(node, i, names) if names else literal(node.operands[i]) for i in first]
     return written(node.op, xs, node.params, node.data, tidy=False).text
+
+
+def inlined(nodes: Sequence[Any], names: Names | None = None) -> str:
+    """How the last of some nodes was made, with the others written out inside it."""
+    found: dict[Node, Symbol] = {}
+    for node in nodes:
+        xs = [
+            found[x]
+            if isinstance(x, Node) and x in found
+            else operand(node, i, names)
+            if names
+            else literal(node.operands[i])
+            for i, x in enumerate(shown_inputs(node)[: MOST_ARGUMENTS + 1])
+        ]
+        same = is_working(node)
+        found[node] = xs[0] if same else written(node.op, xs, node.params, node.data, tidy=False)
+    return found[nodes[-1]].text
 
 
 def rule(node: Any, i: int, g: Symbol, names: Names | None = None) -> Symbol | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from autograd import Node
 from autograd.ops import elementwise, linalg
-from viz.wording.modules import Call, calls_returning
+from viz.wording.modules import calls_returning
 from viz.wording.notation import raised
 
 Slot = tuple[Node, int]
@@ -25,7 +25,7 @@ def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
     inner = {
         id(part)
         for call in [call for found in calls.values() for call in found]
-        if call.module is not None and _is_whole_layer(call)
+        if call.module is not None and call.is_ours
         for _, part in call.module.named_modules()[1:]
     }
     for node in order:
@@ -53,10 +53,6 @@ def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
     for node in order:
         names |= _around_a_loss(node, outputs, order[-1])
     return names
-
-
-def _is_whole_layer(call: Call) -> bool:
-    return call.kind.__module__.startswith("nn.") and not call.is_a("Sequential")
 
 
 def _around_a_loss(node: Node, outputs: set[Node | Slot], root: Node) -> dict[Node | Slot, str]:

@@ -1,5 +1,6 @@
 """The player inside a real JupyterLab, and in what it exports."""
 
+import io
 import json
 import os
 import secrets
@@ -10,6 +11,7 @@ import time
 import nbconvert
 import nbformat
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import viz
@@ -111,3 +113,48 @@ def test_an_export_shows_the_player_or_the_steps_and_never_source(new_tab, five,
     else:
         page.locator("#next").click()
         expect(page.locator("#counter")).to_have_text("2 / 11")
+
+
+def test_drawings_in_jupyterlab_keep_their_size_and_follow_its_theme(lab, new_tab, tmp_path):
+    notebook = nbformat.read(tmp_path / "two.ipynb", 4)
+    notebook.cells[
+        0
+    ].source = "import nn, viz\nloss = nn.mse(nn.MLP([2, 8, 8, 1])([[1, 2]]), [0])\nviz.draw(loss)"
+    notebook.cells[1].source = 'viz.draw(loss, size="row")'
+    nbformat.write(notebook, tmp_path / "two.ipynb")
+    page = new_tab(1200, 3200).page
+    page.set_default_timeout(120_000)
+    page.goto(lab)
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+    )
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
+    column, row = (page.locator(".jp-OutputArea img").nth(n) for n in range(2))
+    row.wait_for()
+    measure = """async (x) => (await x.decode(),
+        [x.clientWidth / x.naturalWidth, x.parentNode.scrollWidth > x.parentNode.clientWidth])"""
+    assert column.evaluate(measure) == [1, False] and row.evaluate(measure) == [1, True]
+
+    def paper():
+        return Image.open(io.BytesIO(column.screenshot())).convert("RGB").getpixel((4, 4))
+
+    assert paper() == (255, 255, 255)
+    page.evaluate(
+        "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
+    )
+    page.wait_for_selector("body[data-jp-theme-light=false]", state="attached")
+    page.wait_for_selector("#jupyterlab-splash", state="detached")
+    assert f"rgb{paper()}" == DARK
+
+
+@pytest.mark.parametrize("sanitized", [True, False])
+def test_an_export_keeps_a_drawing(new_tab, five, sanitized):
+    data, metadata = viz.draw(five.e)._repr_mimebundle_()
+    output = nbformat.v4.new_output("display_data", data, metadata=metadata)
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("", outputs=[output])])
+    html, _ = nbconvert.HTMLExporter(sanitize_html=sanitized).from_notebook_node(notebook)
+    page = new_tab(offline=True).page
+    page.route("**/*", lambda route: route.abort())
+    page.set_content(html)
+    assert page.locator(".jp-OutputArea img").evaluate("x => x.naturalWidth") > 500
+    assert len(page.locator("body").inner_text()) < 50
