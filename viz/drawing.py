@@ -152,7 +152,10 @@ class Drawing:
     def notes(self) -> list[str]:
         """What there is to say about the picture, such as what was folded."""
         notes = list(self._still.notes)
-        if self._size == "slide" and (text := sizes.text_on_slide(self._scene)) < sizes.LEAST_ON_SLIDE:
+        if (
+            self._size == "slide"
+            and (text := sizes.text_on_slide(self._scene)) < sizes.LEAST_ON_SLIDE
+        ):
             notes.append(
                 f"This is too much for one slide, where its text is {text:.0f} px. "
                 'Draw an inner node, or use depth="layers" or depth="neurons".'

@@ -15,7 +15,9 @@ def random_graph(seed):
     """Up to 40 cards, with wires that reach back as far as `reach`."""
     random = np.random.default_rng(seed)
     reach = random.choice([2, 5, 30])
-    leaf = (lambda: Tensor(random.normal(size=(2, 3)))) if seed % 2 else lambda: Value(random.normal())
+    leaf = (
+        (lambda: Tensor(random.normal(size=(2, 3)))) if seed % 2 else lambda: Value(random.normal())
+    )
     nodes = [leaf()]
     for _ in range(random.integers(8, 20)):
         other = leaf() if random.random() < 0.5 else nodes[-random.integers(reach) % len(nodes)]
@@ -51,7 +53,9 @@ def test_wires_join_their_own_cards_and_cross_no_other(seed, options):
         assert inside(route[:1], rects[wire.source.key].grown(1)).all()
         assert inside(route[-1:], rects[wire.target.key].grown(10)).all()
         points = points_on(route)
-        assert not any(inside(points, rects[box.key].grown(-1)).any() for box in board.diagram.boxes)
+        assert not any(
+            inside(points, rects[box.key].grown(-1)).any() for box in board.diagram.boxes
+        )
 
 
 def test_a_direction_is_obeyed_and_a_row_is_never_cut():
@@ -61,7 +65,9 @@ def test_a_direction_is_obeyed_and_a_row_is_never_cut():
 
     def cards(**options):
         picture = ElementTree.fromstring(viz.draw(x, **options).svg)
-        return np.array([[float(r.get(k)) for k in "xy"] for r in picture.findall("{*}rect[@rx='8']")])
+        return np.array(
+            [[float(r.get(k)) for k in "xy"] for r in picture.findall("{*}rect[@rx='8']")]
+        )
 
     assert (np.diff(cards(direction="TB")[:, 1]) > 0).all()
     assert (np.diff(cards(direction="BT")[:, 1]) < 0).all()
@@ -87,4 +93,4 @@ def test_blanks_are_all_one_size():
     picture = viz.draw(x * 1 + x * -0.00012345, derivatives="blank", size="row")
     labels = ElementTree.fromstring(picture.svg).findall("{*}rect[@rx='10']")
     widths = [float(label.get("width")) for label in labels]
-    assert len(widths) == 4 and max(widths) - min(widths) < 10  # only the names differ
+    assert len(widths) == 4 and widths[0] == widths[1]

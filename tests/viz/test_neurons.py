@@ -117,6 +117,7 @@ def test_each_delta_and_gradient_is_the_textbooks(net, name):
             np.testing.assert_allclose(weights.contribution, delta[2] * inputs[2])
             np.testing.assert_allclose(weights.total, delta @ inputs)
     assert phrase in str(step_of(steps, "δ", 1, 0))
+    assert "× (1 − (a¹₁)²)" in str(step_of(steps, "δ", 0, 0))
     check_arithmetic(steps)
     assert not net.W.grad.any()
 

@@ -63,6 +63,8 @@ def test_imports_inside_viz_run_one_way():
             if isinstance(x, ast.ImportFrom) and x.module.partition(".")[0] == "viz":
                 names = [f"{x.module}.{name.name}" for name in x.names]
                 files.setdefault(".".join(parts), set()).update([x.module, *names])
-                folders.setdefault(parts[1], set()).update({y.split(".")[1] for y in names} - {parts[1]})
+                folders.setdefault(parts[1], set()).update(
+                    {y.split(".")[1] for y in names} - {parts[1]}
+                )
     for imports in files, folders:
         assert len(list(TopologicalSorter(imports).static_order())) > 10

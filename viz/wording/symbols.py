@@ -217,12 +217,14 @@ def local_formula(node: Any, i: int, names: Names | None = None) -> str | None:
 
 
 def slope_formula(op: Op, out: Symbol, x: Symbol) -> str | None:
-    """The slope of a function of one input, if its rule can be printed.
+    """The slope of a function of one input, as a factor, if its rule can be printed.
 
+    >>> slope_formula(elementwise.tanh, Symbol("a¹", 0.5), Symbol("z", 0.5))
+    '(1 − (a¹)²)'
     >>> slope_formula(elementwise.sigmoid, Symbol("a", 0.5), Symbol("z", 0.0))
     'a × (1 − a)'
     """
     try:
-        return str(op.pull(0, Symbol("1", 1.0), out, [x], {}).text)
+        return str(op.pull(0, Symbol("1", 1.0), out, [x], {}).within(PRODUCT))
     except Exception:  # as in `rule`
         return None
