@@ -6,7 +6,7 @@ from autograd.ops.op import BUILT_IN
 from viz.calculus.derivatives import RELU_OFF
 from viz.calculus.passes import Term
 from viz.neurons import losses
-from viz.neurons.activations import NONE, SOFTMAX
+from viz.neurons.activations import NONE, SIGMOID, SOFTMAX
 from viz.neurons.telling import Teller, Words, row, summed
 from viz.neurons.trouble import DEAD, DROPPED, SATURATED, trouble
 from viz.wording import symbols
@@ -17,6 +17,12 @@ BLOCKED = {
     RELU_OFF: "This ReLU is off, so its slope is 0 and no gradient gets through.",
     DROPPED: "Dropout switched this neuron off, so no gradient gets through.",
     SATURATED: "This neuron is saturated: its slope is almost 0, so little gradient gets through.",
+}
+WHY_P_MINUS_Y = {
+    SIGMOID: "The slope of the cross-entropy is (p − y) / (p·(1 − p)), and that of the sigmoid is "
+    "p·(1 − p). Their product is just p − y.",
+    SOFTMAX: "Softmax and cross-entropy together are ln Σ exp z − Σ y·z. The slope of the first "
+    "part is p and that of the second is y, which leaves p − y.",
 }
 
 
@@ -33,12 +39,36 @@ class BackwardTeller(Teller):
         result = Term(
             "=", "gradient of its sum", f"{delta} = {names.slope(z)}", self.number(mine.delta[unit])
         )
-        if flag := trouble(self.network, self.numbers, column, unit):
-            sentence += f" {BLOCKED[flag]}"
-        elif column == self.last and unit == self.units[column][0]:
-            sentence = f"A neuron's δ says how fast {names.top} changes with its sum z. {sentence}"
+        # The first neuron of a layer gets the reason for the rule, and the others what δ means.
+        flag, first = (
+            trouble(self.network, self.numbers, column, unit),
+            unit == self.units[column][0],
+        )
+        if first and column == self.last:
+            sentence = f"A neuron's δ is how fast {names.top} changes with its sum z. {sentence}"
+        elif not first:
+            sentence = self._in_short(column) + (
+                "" if flag else self._meaning(delta, z, mine.delta[unit])
+            )
+        sentence += f" {BLOCKED[flag]}" if flag else ""
         title = f"Backward pass: δ of {names.neuron(column, unit)}"
         return Words(title, [*terms, result], sentence, f"What is {delta}?")
+
+    def _in_short(self, column: int) -> str:
+        if column == self.last:
+            return (
+                "Again it is p − y."
+                if self.network.reads_p_minus_y
+                else "Each output has its own δ."
+            )
+        sloped = self.network.layers[column - 1].activation != NONE
+        return f"The same rule, with this neuron's own weights{' and slope' * sloped}."
+
+    def _meaning(self, name: str, of: str, gradient: float) -> str:
+        if gradient == 0:
+            return f" {name} is 0: a small change in {of} would not move {self.names.top}."
+        sign, effect = ("positive", "raise") if gradient > 0 else ("negative", "lower")
+        return f" {name} is {sign}: a larger {of} would {effect} {self.names.top}."
 
     def _from_ahead(self, column: int, unit: int) -> tuple[list[Term], str]:
         names, ahead = self.names, self.numbers.layers[column]
@@ -53,14 +83,16 @@ class BackwardTeller(Teller):
         ]
         terms += self.the_rest(column + 1, ahead.weight[unit] * ahead.delta)
         slope, fed = self._slope(column, unit), self.network.widths[column + 1]
+        ahead_ones = "the neuron ahead" if fed == 1 else f"the {fed:,} neurons ahead"
         sentence = (
-            "This neuron feeds one neuron, whose δ comes back through the weight between them"
-            if fed == 1
-            else f"This neuron feeds {fed:,} neurons, whose δs come back through the weights"
+            f"This neuron changes {names.top} only through {ahead_ones}. So by the chain rule, "
+            + (
+                "that δ comes back through its weight"
+                if fed == 1
+                else "their δs come back through the weights and add up"
+            )
         )
-        then = "." if fed == 1 else " and add up."
-        if slope and not trouble(self.network, self.numbers, column, unit):
-            then += " The slope of its activation then scales the result."
+        then = ", and then the activation's slope scales the result." if slope else "."
         return summed(terms, bool(slope)) + slope, sentence + then
 
     def _slope(self, column: int, unit: int) -> list[Term]:
@@ -85,15 +117,11 @@ class BackwardTeller(Teller):
         brackets = "({})" if scale else "{}"
         error = Term(
             "",
-            "p − y",
+            "probability − target",
             brackets.format(f"{names.a(self.last, unit)} − {names.y(unit)}"),
             brackets.format(f"{self.number(p)} − {self.factor(y)}"),
         )
-        activation = self.network.layers[-1].activation
-        return [error, *scale], (
-            f"The slopes of the {activation} and the cross-entropy multiply out to just p − y: the "
-            "probability minus the target."
-        )
+        return [error, *scale], WHY_P_MINUS_Y[self.network.layers[-1].activation]
 
     def _from_loss(self, unit: int) -> tuple[list[Term], str]:
         names, mine, loss = self.names, self.numbers.layers[-1], self.network.loss
@@ -156,13 +184,11 @@ class BackwardTeller(Teller):
 
     def _direction(self, weight: str, gradient: float, delta: float) -> str:
         """What one of the gradients means."""
-        top = self.names.top
         if delta == 0:
             return " With a δ of 0, these weights learn nothing from this example."
         if gradient == 0:
-            return f" {weight} has an input of 0, so it has no effect on {top}."
-        sign, effect = ("positive", "raise") if gradient > 0 else ("negative", "lower")
-        return f" The gradient of {weight} is {sign}: a larger {weight} would {effect} {top}."
+            return f" {weight} has an input of 0, so it has no effect on {self.names.top}."
+        return self._meaning(self.names.slope(weight), weight, gradient)
 
     def done(self) -> Words:
         layers, top = self.numbers.layers, self.names.top
@@ -171,9 +197,9 @@ class BackwardTeller(Teller):
             biases
         )
         terms = [
-            Term("", "for a hidden neuron", "δ", "Σ (weight × δ ahead) × slope"),
-            Term(" ", "for a weight", self.names.slope("w"), "δ × input"),
-            Term(" ", "for a bias", self.names.slope("b"), "δ"),
+            Term("", "for a hidden neuron", "δ =", "Σ (weight × δ ahead) × slope"),
+            Term(" ", "for a weight", self.names.slope("w") + " =", "δ × input"),
+            Term(" ", "for a bias", self.names.slope("b") + " =", "δ"),
         ]
         terms = summed(terms[self.last == 1 : 2 + bool(biases)])
         return Words(

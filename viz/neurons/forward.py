@@ -27,17 +27,15 @@ class ForwardTeller(Teller):
         if numbers.y.size:
             symbols = [names.y(j) for j in self.spelled_out(self.last)]
             terms.append(self._given("target", symbols, numbers.y, self.last)._replace(joint=" "))
-        which = (
-            f"We follow example {network.example} of {network.examples:,}. "
-            if network.examples > 1
-            else ""
-        )
+        which = f"We follow example {network.example} of {network.examples:,}, counting from 0. "
         goal = "the loss L" if network.loss else "the output"
         return Words(
             "Start",
             terms,
-            f"{which}The forward pass computes {goal}. The backward pass then finds how each "
-            f"weight and bias changes {names.top}.",
+            which
+            * (network.examples > 1)
+            + f"The forward pass computes {goal}, and the backward pass finds how each weight "
+            f"changes {names.top}. In a name, the superscript is the layer and not a power.",
         )
 
     def _given(self, role: str, symbols: list[str], xs: np.ndarray, column: int) -> Term:
@@ -72,9 +70,9 @@ class ForwardTeller(Teller):
             terms.append(Term("→", role, formula, self.number(mine.a[unit])))
             question = f"What are {z} and {a}?"
         adds = ", and adds its bias" * bool(mine.bias.size)
-        sentence = f"The neuron multiplies each input by its weight, sums them{adds}. "
-        if not adds:
-            sentence = "The neuron multiplies each input by its weight, and sums them. "
+        sentence = f"The neuron sums each input times its weight{adds}. "
+        if column > 1 and unit == self.units[column][0]:
+            sentence = f"This layer's inputs are the activations of the layer before. {sentence}"
         title = f"Forward pass: {names.neuron(column, unit)}"
         return Words(title, terms, sentence + self._activation(column, unit), question)
 
@@ -133,7 +131,7 @@ class ForwardTeller(Teller):
         terms, sentence = self._loss_terms(loss.formula)
         if examples > 1:
             role = counted(examples - 1, "other example")
-            terms.append(Term("+", role, "…", self.number(others)))
+            terms.append(Term("+", role, "theirs", self.number(others)))
         scale = self.scaled(loss.factor)
         terms = [*summed(terms, bool(scale)), *scale]
         if loss.penalised:

@@ -89,7 +89,7 @@ class Layout:
             self.label = max(room.weight, sum(room.gradients)), 2 * ROW - 3
         least = narrowest(room._replace(weight=self.label[0], gradients=()), layers)
         # The loss goes after the targets if that leaves room for the edges, and else under them.
-        after = NECK + LOSS_CARD[0] if room.loss and room.target else 0
+        after = NECK * min(len(units[-1]), 3) + LOSS_CARD[0] if room.loss and room.target else 0
         self._beside = least + after + 30 * layers <= width or not after
         least += after * self._beside
         self.top = EDGE + HEADING + (self.label[1] + 3 if room.weight else 0)

@@ -165,12 +165,12 @@ class Painter:
         return marks + self._number(delta, (at.x + at.width - 5, at.y + 12), SIZE, "end")
 
     def band(self) -> Rect:
-        """Behind the outputs that a softmax shares out."""
+        """Round the outputs that a softmax shares out."""
         column = len(self.layout.units) - 1
         units = self.layout.units[column]
-        first, last = (self.layout.circle(column, unit).grown(4) for unit in (units[0], units[-1]))
+        first, last = (self.layout.circle(column, unit).grown(6) for unit in (units[0], units[-1]))
         height = last.y + last.height - first.y
-        return Rect(first.x, first.y, first.width, height, "wash", "line", first.width / 2, 1, True)
+        return Rect(first.x, first.y, first.width, height, "", "line", first.width / 2, 1, True)
 
     def target(self, unit: int, name: str, y: float) -> list[Mark]:
         at = self.layout.target(unit)

@@ -199,7 +199,7 @@ class Picture:
             titles.append(shortened(": ".join(filter(None, [kind, layer.activation])), 30))
             weights = f"W{raised(column)}"
             cells.append([weights, *(["share", "total"] if self._shares else [whole])])
-        note = f"example {network.example} of {network.examples:,}" * (network.examples > 1)
+        note = f"example {network.example} of 0–{network.examples - 1}" * (network.examples > 1)
         return self._painter.headings(titles, cells, note if self.values else "")
 
     def glow(self, part: Part) -> list[Mark]:

@@ -105,12 +105,13 @@ class Symbols:
 
     def a(self, column: int, unit: int) -> str:
         """What a unit puts out."""
-        layer = raised(column) * (0 < column < self.last)
-        return self.letter(column) + layer + self._unit(column, unit)
+        if 0 < column < self.last:
+            return self.of("a", column, unit)
+        return self.letter(column) + self._unit(column, unit)
 
     def of(self, letter: str, column: int, unit: int) -> str:
-        """A neuron's z, δ or b."""
-        return letter + raised(column) + self._unit(column, unit)
+        """A neuron's z, δ or b. Even a lone one has a subscript, or z² would be a square."""
+        return letter + raised(column) + lowered(unit + 1)
 
     def w(self, column: int, source: int | None, unit: int) -> str:
         if source is None:

@@ -64,7 +64,9 @@ class Teller:
             return [Term("×", "scale", self.number(scale), self.number(scale))]
         examples = self.network.examples
         mean = n in (examples, examples * self.network.widths[-1])
-        return [Term("/", "for the mean" if mean else "scale", str(n), str(n))]
+        return [
+            Term("/", "for the mean", "n", str(n)) if mean else Term("/", "scale", str(n), str(n))
+        ]
 
 
 def row(items: Sequence[str]) -> str:
