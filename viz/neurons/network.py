@@ -144,9 +144,11 @@ def _last_layer(
     """Tell the last activation from the loss: the outputs are what a known loss is a loss of."""
     outputs = [node for node in bottlenecks(head) if node.size == product.z.size]
 
+    def name_at(output: Node) -> str | None:
+        return activation(product, _between(head, product, output))
+
     def layer_ending_at(output: Node) -> Layer:
-        name = activation(product, head[1 : 1 + next(n for n, x in enumerate(head) if x is output)])
-        if name is None:
+        if (name := name_at(output)) is None:
             raise NotDense("what follows the last layer is not an activation")
         return Layer(product, name, output)
 
@@ -156,10 +158,10 @@ def _last_layer(
                 return Layer(product, loss.formula.activation, None), loss
             return layer_ending_at(output), loss
     # Otherwise they are what the model returned, or else what one function makes of the sums.
-    returned = [node for node in outputs if calls_returning(node)]
+    returned = [node for node in outputs[1:] if calls_returning(node)]
     ops = [node for node in outputs[1:] if not keeps_entries(node)]
-    plain = ops[:1] if ops and len(ops[0].inputs) == 1 else []
-    output = head[-1] if head[-1].size > 1 else [product.z, *plain, *returned[1:]][-1]
+    plain = [node for node in ops[:1] if len(node.inputs) == 1 and name_at(node)]
+    output = head[-1] if head[-1].size > 1 else [product.z, *plain, *returned][-1]
     layer = layer_ending_at(output)
     ends_there = all(map(keeps_entries, downstream(head, output)[1:]))
     return layer, None if ends_there else losses.unrecognised(head)

@@ -148,7 +148,7 @@ class Painter:
             Text(x, y + r - 7, letter, SIZE, "muted", "middle"),
             *self._number(a, (x, y + 13), LARGE),
         ]
-        return marks + (badge(flag, x + 4, y - r - 2, "ink") if flag else [])
+        return marks + (badge(flag, x + 4, y - r - 3, "ink") if flag else [])
 
     def delta_place(self, part: Delta) -> Rect:
         (x, y), r = self.layout.centre(part.column, part.unit), self.layout.room.radius

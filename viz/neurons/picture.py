@@ -112,7 +112,8 @@ class Picture:
             (ROW + 4) * self.gradients,
             max([0, *[max(1, x / 2 - input_radius) for x in features]]),
         )
-        room = room._replace(delta=longest + 26)
+        names = [self.names.of("δ", c, units[-1]) for c, units in enumerate(self.units) if c]
+        room = room._replace(delta=longest + max(text_width(x, SIZE) for x in names) + 11)
         if max(map(len, self.units)) > MOST_UNITS:
             room = room._replace(weight=0)
         if self.values and numbers.y.size:

@@ -88,6 +88,7 @@ def check(new_tab):
     [
         *[(x, "ops") for x in (WIDE, sigmoid_neuron, attention_head, chain, tangle, wide_letters)],
         *[(x, "neurons") for x in (XOR, CLASSIFIER, REGRESSION, WIDE)],
+        (lambda: network([784, 256, 10], 16, "relu", "softmax"), "neurons"),
         (WIDE, "layers"),
         (CLASSIFIER, "scalars"),
     ],
