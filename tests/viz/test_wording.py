@@ -20,6 +20,12 @@ def test_a_networks_parts_have_the_textbooks_names(texts):
     assert not [text for text in shown if "data" in text]
 
 
+def test_targets_are_not_data_in_a_network_written_by_hand(texts):
+    out = np.ones((2, 3)) @ Tensor([1, 2, 3])
+    assert "target [2]" in texts(viz.draw(nn.mse(out, [0, 1])).svg)
+    assert "y [2]" in texts(viz.draw(nn.binary_cross_entropy(out.sigmoid(), [0, 1])).svg)
+
+
 def test_a_parameters_path_is_there_on_hover(xor):
     for depth, path in ("ops", "hidden.weight, a parameter"), ("neurons", "hidden.weight[1, 2]"):
         film = viz.steps(xor.loss, depth=depth, model=xor.model)._film

@@ -43,19 +43,19 @@ def paths(variables: Mapping[str, object]) -> tuple[dict[Node, str], dict[Node, 
 
 def _search(name: str, start: object) -> Iterator[tuple[Node, str, int]]:
     """Each node inside `start`, nearest first, with its path and its number of attributes."""
-    queue, seen = [(start, name, 0)], {id(start)}
+    queue, seen, visits = [(start, name, 0)], {id(start)}, 0
     for holder, path, depth in queue:
         for step, x in _inside(holder):
-            if id(x) in seen or len(seen) > MOST_VISITS:
+            if (visits := visits + 1) > MOST_VISITS:
+                return
+            if id(x) in seen:
                 continue
             seen.add(id(x))
             found = path + step, depth + step.startswith(".")
             if issubclass(type(x), Node):
                 yield x, *found  # type: ignore[misc]
-            else:
+            elif type(x) not in (float, int, str):
                 queue.append((x, *found))
-        if len(seen) > MOST_VISITS:
-            return
 
 
 def _inside(x: object) -> Iterable[tuple[str, object]]:

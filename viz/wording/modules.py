@@ -48,18 +48,20 @@ def is_module(x: object) -> TypeGuard[Module]:
     return issubclass(type(x), getattr(sys.modules.get("nn.modules.module"), "Module", ()))
 
 
-def any_modules() -> bool:
-    return "nn.modules.calls" in sys.modules
-
-
 def calls_returning(node: Node) -> list[Call]:
     """The calls that returned this node, the innermost first."""
-    if not any_modules():
+    if "nn.modules.calls" not in sys.modules:
         return []
     return [
         Call(id(x.inputs), x.kind, x.module(), [y for r in x.inputs if (y := r()) is not None])
         for x in sys.modules["nn.modules.calls"].returning(node)
     ]
+
+
+def calls_in(order: list[Node]) -> dict[Node, list[Call]]:
+    """Each node that a call returned, with those calls."""
+    record = sys.modules.get("nn.modules.calls")
+    return {x: calls_returning(x) for x in filter(record.returning, order)} if record else {}
 
 
 def trial_run(model: Module) -> Node:

@@ -12,7 +12,7 @@ from autograd import Node
 from autograd.graph.order import forward_order
 from autograd.ops.op import quietly
 from viz.wording import holders
-from viz.wording.modules import any_modules, calls_returning, is_module
+from viz.wording.modules import Call, calls_in, is_module
 from viz.wording.notation import printable, shortened
 from viz.wording.textbook import textbook_names
 from viz.wording.workings import behind
@@ -29,19 +29,21 @@ class Names:
     def __init__(self, root: Node, variables: Mapping[str, object], model: object = None) -> None:
         self.root = root
         self.arrays = {name: x for name, x in variables.items() if type(x) is np.ndarray}
-        order = forward_order(root) if any_modules() else []
+        order = forward_order(root)
+        calls = calls_in(order)
         self.layers: dict[Node, tuple[str, str]] = {}
         """For each parameter of a module, the path and the class of that module."""
         self.modules: dict[int, str] = {}
         """The path of each module, by its id."""
         in_containers, in_objects = holders.paths(variables)
-        self.paths = in_objects | self._read_models(_models(variables, model, order))
+        self.paths = in_objects | self._read_models(_models(variables, model, calls))
         """Where each node that a module or another object holds is kept."""
-        self._textbook = textbook_names(order) if order else {}
+        self._textbook = textbook_names(order, calls)
         direct = {x: name for name, x in [*variables.items()][::-1] if issubclass(type(x), Node)}
         usual = {x: name for x, name in self._textbook.items() if isinstance(x, Node)}
-        inputs = {x: usual.pop(x) for x in list(usual) if x.op is None and x not in self.paths}
-        self._last_resort = inputs
+        # A leaf that holds one of the user's arrays is better known by the name of that array.
+        leaves = [x for x in usual if x.op is None and x not in self.paths]
+        self._last_resort = {x: usual.pop(x) for x in leaves}
         self.known: dict[Node, str] = in_containers | self.paths | usual | direct  # type: ignore[assignment]
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
@@ -128,7 +130,9 @@ class Names:
         return paths
 
 
-def _models(variables: Mapping[str, object], model: object, order: list[Node]) -> dict[str, Module]:
+def _models(
+    variables: Mapping[str, object], model: object, calls: Mapping[Node, list[Call]]
+) -> dict[str, Module]:
     """The modules in variables, or only `model`; then any others that made part of the graph."""
     models = {name: x for name, x in variables.items() if is_module(x)}
     if model is not None:
@@ -136,7 +140,7 @@ def _models(variables: Mapping[str, object], model: object, order: list[Node]) -
             raise TypeError(f"model must be an nn.Module, not a {type(model).__name__}")
         return {next((name for name, x in models.items() if x is model), "model"): model}
     seen = {id(part) for x in models.values() for _, part in x.named_modules()}
-    for call in [call for node in reversed(order) for call in calls_returning(node)[::-1]]:
+    for call in [call for found in calls.values() for call in found][::-1]:
         if call.module is not None and id(call.module) not in seen:
             seen.update(id(part) for _, part in call.module.named_modules())
             name = call.kind.__name__.lower()

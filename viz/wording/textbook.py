@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from autograd import Node
 from autograd.ops import elementwise, linalg
-from viz.wording.modules import calls_returning
+from viz.wording.modules import Call
 from viz.wording.notation import raised
 
 Slot = tuple[Node, int]
 """Input `i` of a node."""
+_SIZES = (elementwise.square, elementwise.power, elementwise.absolute)
 
 
 def is_cross_entropy(node: Node) -> bool:
-    return str(node.op).endswith("cross_entropy")
+    return node.op is not None and node.op.name.endswith("cross_entropy")
 
 
-def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
+def textbook_names(order: list[Node], calls: dict[Node, list[Call]]) -> dict[Node | Slot, str]:
     """For what `nn`'s layers and losses made. A target that is plain data is named by its slot."""
-    calls = {node: found for node in order if (found := calls_returning(node))}
     names: dict[Node | Slot, str] = {}
     sums: dict[Node, str] = {}
     weights: dict[Node, str] = {}
@@ -28,7 +30,7 @@ def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
         if call.module is not None and call.is_ours
         for _, part in call.module.named_modules()[1:]
     }
-    for node in order:
+    for node in order if calls else ():
         call = calls[node][0] if node in calls else None
         first = node.inputs[0] if node.inputs and isinstance(node.inputs[0], Node) else None
         if call and call.is_a("Linear") and id(call.module) not in inner:
@@ -51,14 +53,21 @@ def textbook_names(order: list[Node]) -> dict[Node | Slot, str]:
     if order[-1] in calls and not calls[order[-1]][-1].is_a("Linear"):
         names[order[-1]] = "ŷ"
     for node in order:
-        names |= _around_a_loss(node, outputs, order[-1])
+        if node.op is elementwise.subtract or is_cross_entropy(node):
+            names |= _around_a_loss(node, outputs, order[-1])
+        elif node.op in _SIZES and _is_difference_from_data(node.inputs[0]):
+            names.setdefault((node.inputs[0], 1), "target")
     return names
+
+
+def _is_difference_from_data(x: object) -> bool:
+    if not isinstance(x, Node) or x.op is not elementwise.subtract:
+        return False
+    return isinstance(x.inputs[1], np.ndarray) and x.inputs[1].shape == x.shape
 
 
 def _around_a_loss(node: Node, outputs: set[Node | Slot], root: Node) -> dict[Node | Slot, str]:
     """If this is where a prediction meets its target: names for both, and for the loss."""
-    if not (is_cross_entropy(node) or node.op is elementwise.subtract):
-        return {}
     prediction, target = node.inputs[:2]
     if not isinstance(prediction, Node) or (isinstance(target, Node) and target.op is not None):
         return {}
