@@ -23,7 +23,7 @@ def test_a_networks_parts_have_the_textbooks_names(texts):
 def test_targets_are_not_data_in_a_network_written_by_hand(texts):
     out = np.ones((2, 3)) @ Tensor([1, 2, 3])
     assert "target [2]" in texts(viz.draw(nn.mse(out, [0, 1])).svg)
-    assert "y [2]" in texts(viz.draw(nn.binary_cross_entropy(out.sigmoid(), [0, 1])).svg)
+    assert "y [2]" in texts(viz.draw(nn.cross_entropy(out.softmax(), [0, 1])).svg)
 
 
 def test_a_parameters_path_is_there_on_hover(xor):
