@@ -87,6 +87,7 @@ class Layout:
         self.label = room.weight + sum(room.gradients), ROW - 1
         if self.stacked:
             self.label = max(room.weight, sum(room.gradients)), 2 * ROW - 3
+        self._label_pitch = self.label[1] + (5 if self.stacked else 1)
         least = narrowest(room._replace(weight=self.label[0], gradients=()), layers)
         # The loss goes after the targets if that leaves room for the edges, and else under them.
         after = NECK * min(len(units[-1]), 3) + LOSS_CARD[0] if room.loss and room.target else 0
@@ -126,7 +127,7 @@ class Layout:
         if not (column and self.room.weight):
             return 0
         gaps = len(self._gaps(column - 1))
-        return len(self._rows(column)) * (self.label[1] + 1) + GAP_ROW * gaps
+        return len(self._rows(column)) * self._label_pitch + GAP_ROW * gaps
 
     def _unit_height(self, column: int) -> float:
         under = self.room.under if column else 14 * bool(self.room.left)
@@ -176,7 +177,7 @@ class Layout:
         row = rows.index(source)
         gaps = sum(x in self._gaps(column - 1) for x in rows[: row + 1])
         top = self._heights[column][unit] + self.room.under / 4 - self._stack_height(column) / 2
-        y = top + row * (self.label[1] + 1) + gaps * GAP_ROW
+        y = top + row * self._label_pitch + gaps * GAP_ROW
         return Rect(self.stack_left(column), y, *self.label)
 
     def follows_gap(self, column: int, unit: int) -> bool:

@@ -13,8 +13,8 @@ from viz.neurons.still import model_alone
 from viz.plots.style import axes, literal
 
 PALETTE = marks.PALETTES["light"]
-POINTS_AN_INCH = 96
-"""Of the picture's, so that it is as large as `viz.draw(model)`."""
+WIDTH, POINTS_AN_INCH = 640, 96
+"""In the picture's points, which are then as large as in `viz.draw(model)`."""
 
 
 def neurons(model: nn.Module, *, ax: Any = None) -> Any:
@@ -22,7 +22,8 @@ def neurons(model: nn.Module, *, ax: Any = None) -> Any:
 
     Where there is room, each line has its weight and each unit its bias.
     """
-    scene = model_alone(model, sizes.Space(640)).scene()
+    width = WIDTH if ax is None else ax.get_window_extent().width * POINTS_AN_INCH / ax.figure.dpi
+    scene = model_alone(model, sizes.Space(width)).scene()
     ax = axes(ax, (scene.width / POINTS_AN_INCH, scene.height / POINTS_AN_INCH))
     ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     ax.set_axis_off()
