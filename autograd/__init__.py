@@ -1,8 +1,8 @@
 """An autograd engine that you can see through.
 
 `Value` and `Tensor` record what is done to them, and `backward()` or `grad` differentiates the
-record by the chain rule. To learn how, read `node.py`, `ops/elementwise.py`, `value.py` and
-`scalar_reverse.py`.
+record by the chain rule. To learn how, read `graph/node.py`, `ops/elementwise.py`,
+`graph/value.py` and `backward/values.py`.
 """
 
 from __future__ import annotations
@@ -10,17 +10,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from autograd import backward, debugging, graph, interop  # noqa: F401
 from autograd.backward.general import gradients
 from autograd.debugging.checking import check_grad, numerical_grad
-from autograd.debugging.nans import find_nan
+from autograd.debugging.nans import debug, find_nan
 from autograd.debugging.unrolling import unroll
 from autograd.errors import GradientError, NonFiniteError
-from autograd.graph.modes import debug, no_grad
+from autograd.graph.modes import no_grad
 from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor
 from autograd.graph.value import Value
-from autograd.interop import pickling  # noqa: F401
 from autograd.interop.primitives import primitive
 from autograd.noise import Noise
 from autograd.ops.elementwise import relu, sigmoid, softplus, step

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from autograd.graph.modes import mode
 from autograd.graph.value import Value
 from autograd.ops.shapes import astype
 
@@ -23,9 +22,7 @@ class Noise:
     """
 
     def __init__(self, seed: Any = None) -> None:
-        if mode.tracer and not isinstance(seed, int):
-            mode.tracer.give_up("it makes a new Noise each time; make one outside the function")
-        self.counter = Value(int(np.random.default_rng(seed).integers(1 << 52)))
+        self.counter = Value(int(np.random.default_rng(seed).integers(1 << 52)), trainable=False)
 
     def uniform(self, shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
         """New numbers in [0, 1), with 24 random bits each."""

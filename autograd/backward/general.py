@@ -1,7 +1,8 @@
 """Reverse mode on any graph: Tensors, Values or both, to numbers or to more nodes.
 
-From the root down, each node takes its finished gradient and hands every input a contribution,
-`upstream gradient × local derivative`. An input's gradient is the sum of its contributions.
+It is the pass in `values.py`, in the same order, with three things added. A contribution is summed
+back to its input's shape (`totals.py`). Entries that `where` or a write dropped stay out of it
+(`masks.py`). And a cross-entropy's denominator is cancelled (`quotients.py`).
 """
 
 from __future__ import annotations
@@ -11,16 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import autograd
-from autograd.backward.masks import Liveness
-from autograd.backward.totals import Part, Totals, conform, zeros_like
-from autograd.errors import GradientError
+from autograd.backward.masks import Masks, drops_entries
+from autograd.backward.quotients import Quotient, QuotientTotals, worked_out
+from autograd.backward.totals import Sparse, Totals, zeros_like
+from autograd.graph.conversion import as_floats
 from autograd.graph.modes import mode, switched
 from autograd.graph.node import Node
-from autograd.graph.order import backward_order
-from autograd.graph.recording import alias
-from autograd.graph.tensor import Tensor, as_floats
-from autograd.ops import elementwise, indexing
+from autograd.graph.order import creation_order
+from autograd.ops import indexing
+from autograd.ops.losses import Loss
 from autograd.ops.op import quietly, shape_of
 
 
@@ -31,30 +31,31 @@ class Edge(NamedTuple):
     i: int
     upstream: Any
     contribution: Any
-    """In the input's shape, so with any broadcasting already summed; or a `Part` of it."""
 
 
 class BackwardPass:
     """The edges from some roots down to `wrt` (or to every leaf), ready to be run on any seeds."""
 
-    def __init__(
-        self, roots: Sequence[Node], wrt: Collection[Node] | None = None, stop: bool = False
-    ) -> None:
-        self.wrt = None if wrt is None else set(wrt)
-        order = backward_order(roots, self.wrt if stop and self.wrt else ())
-        needed = set(order if wrt is None else wrt)
+    def __init__(self, roots: Sequence[Node], wrt: Collection[Node] | None = None) -> None:
+        for x in wrt or ():
+            mode.engine.catch_up(x)
+        self.wrt = None if wrt is None else {node.order for node in wrt}
+        # Nothing that was made before all of `wrt` can depend on them.
+        self.graph = creation_order(roots, since=min(self.wrt or [0]))
         self.edges: list[tuple[Any, list[tuple[int, Node]]]] = []
-        self.has_where = False
+        self.needs_masks = self.has_loss = False
+        needed = set(self.wrt or ())
         node: Any
-        for node, inputs in reversed(order.items()):
+        for node, inputs in self.graph:
             edges = []
             for i, x in enumerate(inputs):
-                if isinstance(x, Node) and x in needed and node.op.differentiable(i):
+                if isinstance(x, Node) and x.order in needed and node.op.differentiable(i):
                     edges.append((i, x))
             if edges:
-                needed.add(node)
-                self.has_where |= node.op is elementwise.where
-            if node in needed:
+                self.needs_masks |= node.op.selects and drops_entries(node)
+                self.has_loss |= type(node.op) is Loss
+            if edges or wrt is None or node.order in needed:
+                needed.add(node.order)
                 self.edges.append((node, edges))
         self.edges.reverse()
 
@@ -65,53 +66,53 @@ class BackwardPass:
         as_nodes: bool = False,
         watch: Callable[[Edge], None] | None = None,
     ) -> dict[Node, Any]:
-        """The gradient of each wanted node that the seeds reach. It changes no `.grad`."""
-        totals, gradients = Totals(), {}
+        """The gradient of each wanted node that the seeds reach. It changes no `.grad`.
+
+        With `as_nodes`, the gradients are recorded, so that they can be differentiated in turn.
+        """
+        if not (as_nodes or mode.engine.traces):
+            return self._run(seeds, False, watch or mode.engine.watch)
+        with switched(recording=as_nodes):
+            return self._run(seeds, True, watch or mode.engine.watch)
+
+    def _run(self, seeds: Any, on_nodes: bool, watch: Any) -> dict[Node, Any]:
+        totals, gradients = QuotientTotals() if self.has_loss else Totals(), {}
         for root, seed in seeds:
             totals.add(root, seed)
-        liveness = Liveness([root for root, _ in seeds]) if self.has_where else None
-        if watch is None and mode.debugging:
-            watch = autograd.debugging.nans.check_backward
+        masks = Masks([root for root, _ in seeds], pull) if self.needs_masks else None
         for node, edges in self.edges:
             g = totals.pop(node)
             if g is None:
                 continue
-            if self.wrt is None or node in self.wrt:
-                gradients[node] = g
+            if self.wrt is None or node.order in self.wrt:
+                gradients[node] = worked_out(g, node) if type(g) is Quotient else g
             if not edges:
                 continue
-            out, inputs = as_seen(node) if as_nodes else (node._data, node.operands)
+            out, inputs = seen_by_rules(node, on_nodes)
             for i, x in edges:
-                if liveness:
-                    contribution = liveness.pull(pull, node, i, x, g, out, inputs)
-                else:
-                    contribution = pull(node, i, g, out, inputs)
+                contribution = (masks.pull if masks else pull)(node, i, g, out, inputs)
                 totals.add(x, contribution)
                 if watch:
-                    whole = type(contribution) is not Part
-                    watch(Edge(node, i, g, conform(contribution, x) if whole else contribution))
+                    watch(Edge(node, i, g, contribution))
         return gradients
 
 
+def seen_by_rules(node: Any, on_nodes: bool) -> tuple[Any, Sequence[Any]]:
+    """The `out` and the inputs for a node's rules: nodes, or the numbers that the op saw."""
+    return (node, mode.engine.as_seen(node)) if on_nodes else (node._numbers, node.operands)
+
+
 def pull(node: Any, i: int, g: Any, out: Any, inputs: Sequence[Any]) -> Any:
-    if node.op is indexing.index:
-        return Part(indexing.filled(node.params["key"], inputs), g)
-    return node.op.pull(i, g, out, inputs, node.params)
-
-
-def as_seen(node: Any) -> tuple[Any, tuple[Any, ...]]:
-    """A rule's `out` and inputs as nodes, with stand-ins for leaves that may have changed since."""
-    if mode.tracer:
-        return mode.tracer.as_seen(node)
-    if node.op.linear:
-        return node, node.inputs
-    return node, tuple(map(_input_as_seen, node.inputs, node.operands))
-
-
-def _input_as_seen(x: Any, seen: Any) -> Any:
-    if not isinstance(x, Node):
-        return seen
-    return x if x.op is not None or x._data is seen else alias(elementwise.identity, x, seen)
+    """The contribution from `node`, whose gradient is `g`, to its input `i`."""
+    op = node.op
+    if type(g) is Quotient:
+        return g.pulled(node, out, lambda part: pull(node, i, part, out, inputs))
+    if op is indexing.index:
+        return Sparse(indexing.filled(node.params["key"], inputs), g)
+    contribution = op.pull(i, g, out, inputs, node.params)
+    if type(op) is Loss and i == 0:
+        return Quotient(op, contribution, op.numerator(g, *inputs[:2], **node.params))
+    return contribution
 
 
 def checked_seed(root: Node, seed: Any) -> Any:
@@ -134,32 +135,12 @@ def checked_seed(root: Node, seed: Any) -> Any:
 
 @quietly
 def backward(root: Node, seed: Any = None) -> None:
-    """`Node.backward`: run a sweep, and store what it finds in `.grad`."""
-    if root.op is None and not mode.recording:
-        raise GradientError(
-            "nothing is recorded under no_grad(), so there is no graph to go back through. "
-            "Compute the result outside that block"
-        )
+    """Run a pass from `root`, and store what it finds in `.grad`."""
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
-    sweep = BackwardPass([root])
-    if mode.tracer:
-        mode.tracer.store_grads(sweep.run([(root, seed)], as_nodes=True))
-        return
-    gradients = sweep.run([(root, seed)])
-    for node, _ in sweep.edges:
-        g = gradients.get(node)
-        if not isinstance(node, Tensor):
-            node._grad = (g or 0.0) + (node._grad if node.op is None else 0.0)
-        elif node.op is not None:
-            node._grad = g if g is None else _shared(g)
-        elif g is not None:
-            node._grad = np.asarray(np.add(0.0 if node._grad is None else node._grad, g, order="C"))
-
-
-def _shared(g: Any) -> np.ndarray:
-    view = np.asarray(g).view()
-    view.setflags(write=False)
-    return view
+    whole, store = BackwardPass([root]), mode.engine.store_gradient
+    found = whole.run([(root, seed)])
+    for node, _ in whole.edges:
+        store(node, found.get(node))
 
 
 def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
@@ -170,18 +151,19 @@ def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
     >>> gradients(a * b, [a, b])
     [2.0, 3.0]
     """
-    seeds = [(root, checked_seed(root, seed))]
-    as_nodes = mode.nested or isinstance(seed, Node)
-    if as_nodes:
-        with switched(recording=True):
-            found = BackwardPass([root], wrt).run(seeds, as_nodes)
-    else:
-        found = BackwardPass([root], wrt).run(seeds)
+    for x in (root, *wrt):
+        if mode.engine.is_plain(x):
+            raise TypeError(f"gradients takes nodes, not a {type(x).__name__}. Use grad for those")
+    as_nodes = mode.nested or not mode.engine.is_plain(seed)
+    found = BackwardPass([root], wrt).run([(root, checked_seed(root, seed))], as_nodes)
     results, seen = [], set()
     for x in wrt:
         g = found[x] if x in found else zeros_like(x)
-        if type(g) is np.ndarray and (g.base is not None or id(g) in seen):
-            g = g.copy()  # rules pass arrays on as they are, but the caller may write to them
+        # Rules pass their gradients on as they are, but the caller may write to these.
+        if isinstance(g, Node):
+            g = g.copy() if as_nodes else mode.engine.as_plain(g)
+        elif type(g) is np.ndarray and (g.base is not None or id(g) in seen):
+            g = g.copy()
         seen.add(id(g))
         results.append(g)
     return results
@@ -192,10 +174,10 @@ def backward_edges(root: Node, seed: Any = None) -> tuple[list[Edge], dict[Node,
     edges: list[Edge] = []
 
     def keep(edge: Edge) -> None:
-        if type(edge.contribution) is Part:
-            shape = edge.node.inputs[edge.i].shape
-            edge = edge._replace(contribution=indexing.place([edge.contribution], shape))
-        edges.append(edge)
+        node, i, upstream, contribution = edge
+        edges.append(
+            Edge(node, i, worked_out(upstream, node), worked_out(contribution, node.inputs[i]))
+        )
 
     found = BackwardPass([root]).run([(root, checked_seed(root, seed))], watch=keep)
     return edges, found

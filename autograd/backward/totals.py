@@ -14,54 +14,57 @@ from autograd.ops.batching import Batch
 from autograd.ops.op import shape_of
 
 
-class Part(NamedTuple):
+class Sparse(NamedTuple):
     """A contribution to `x[key]` alone. Keeping it so makes a loop over `x[i]` cost O(n)."""
 
-    key: Any
+    key: indexing.Key
     numbers: Any
 
 
 class Totals:
-    """A running sum for each node."""
+    """A running sum for each node, by its `order`."""
 
     def __init__(self) -> None:
-        self.sums: dict[Node, Any] = {}
-        self.parts: dict[Node, list[Part]] = {}
+        self.sums: dict[int, Any] = {}
+        self.sparse: dict[int, list[Sparse]] = {}
 
     def add(self, node: Node, contribution: Any) -> None:
         kind = type(contribution)
         if kind is np.ndarray and type(node) is Tensor:
-            fits = contribution.shape == node.shape and contribution.dtype is node.dtype
-        elif kind is Part:
-            self.parts.setdefault(node, []).append(contribution)
+            fits = contribution.shape == node.shape and contribution.dtype is node._numbers.dtype
+        elif kind is Sparse:
+            self.sparse.setdefault(node.order, []).append(contribution)
             return
         else:
             fits = type(node) is Value and (kind is float or kind is Value)
         if not fits:
             contribution = conform(contribution, node)
-        sums = self.sums
-        sums[node] = sums[node] + contribution if node in sums else contribution
+        sums, order = self.sums, node.order
+        sums[order] = sums[order] + contribution if order in sums else contribution
 
     def pop(self, node: Node) -> Any:
         """The node's total, or None if nothing was added."""
-        if self.parts and node in self.parts:
-            self.add(node, indexing.place(self.parts.pop(node), node.shape))
-        return self.sums.pop(node, None)
+        if self.sparse and node.order in self.sparse:
+            self.add(node, indexing.place(self.sparse.pop(node.order), node.shape))
+        return self.sums.pop(node.order, None)
 
 
 def conform(x: Any, node: Node) -> Any:
     """Give a gradient or a tangent its node's shape, dtype and kind."""
+    if type(x) is Sparse:
+        x = indexing.place([x], node.shape)
     if not isinstance(node, Tensor):
         if type(x) is Batch:
             return unbroadcast(x, ())
-        if type(x) is float or (isinstance(x, Node) and not isinstance(x, Tensor)):
+        if type(x) is float or isinstance(x, Value):
             return x
         return shapes.as_value(unbroadcast(x, ()) if shape_of(x) else x)
+    dtype = node._numbers.dtype
     if type(x) is not np.ndarray and not isinstance(x, (Tensor, Batch)):
-        x = shapes.astype_op(x, dtype=node.dtype)
+        x = shapes.astype_op(x, dtype=dtype)
     if x.shape != node.shape:
         x = unbroadcast(x, node.shape)
-    return x if x.dtype == node.dtype else shapes.astype_op(x, dtype=node.dtype)
+    return x if x.dtype == dtype else shapes.astype_op(x, dtype=dtype)
 
 
 def unbroadcast(x: Any, shape: tuple[int, ...]) -> Any:

@@ -1,64 +1,56 @@
-"""Running a function eagerly, on whichever it needs: nodes, or the arguments as they came."""
+"""Running a function for real: on its arguments as they came, or on nodes if it needs them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import types
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures.snapshot import Snapshot
-from autograd.compiler.captures.walk import Walk
-from autograd.compiler.tracer import NeedsArrays, Untraceable
-from autograd.compiler.variants import Call, Specialisation
-from autograd.errors import GradientError
+from autograd.compiler.captures.bytecode import methods_of_parameters
 from autograd.graph.recording import leaf
-from autograd.graph.tensor import holds_nodes, stack_nested
+from autograd.graph.tensor import Tensor
 from autograd.ops.op import quietly
 from autograd.transforms import trees
-from autograd.transforms.derivatives import plain
+from autograd.transforms.derivatives import as_plain_data
 
-Conversion = Callable[[Any], Any] | None
-
-
-def run(f: Callable[..., Any], call: Call, why: Untraceable, known: Specialisation | None) -> Any:
-    needs_arrays = isinstance(why, NeedsArrays)
-    if known is None:
-        return run_on(as_node, f, call)
-    on_nodes = as_node if known.needs_nodes else _number_as_node  # plain arrays are quicker
-    first, second = (None, on_nodes) if needs_arrays else (on_nodes, None)
-    if first in known.proven:
-        return run_on(first, f, call)
-    # Only trying will tell, so be ready to take back whatever a failed try has done. What libraries
-    # have done meanwhile, such as importing and caching, is their own affair.
-    before = Snapshot()
-    Walk([f, call], before, own_only=True)
-    states = before.generator_states()
-    wrong_form = AttributeError if needs_arrays else GradientError
-    try:
-        result = run_on(first, f, call)
-    except wrong_form:
-        before.undo(states)
-    else:
-        known.proven.add(first)
-        return result
-    return run_on(second, f, call)
+Call = tuple[Sequence[Any], dict[str, Any]]
+_ONLY_ON_NODES = set(dir(Tensor)) - set(dir(np.ndarray))
 
 
 @quietly
-def run_on(convert: Conversion, f: Callable[..., Any], call: Call) -> Any:
-    args, kwargs = trees.map_leaves(convert, call) if convert else call
-    return trees.map_leaves(_as_plain, f(*args, **kwargs))
+def run(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
+    args, kwargs = trees.map_leaves(to_node, call) if on_nodes else call
+    return f(*args, **kwargs)
 
 
-def as_node(x: Any) -> Any:
+def run_either_way(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
+    """The function's result as plain data. It gets nodes if it turns out to need them."""
+    try:
+        result = run(f, call, on_nodes)
+    except AttributeError as error:
+        if on_nodes or not asks_for_a_node(error):
+            raise
+        result = run(f, call, on_nodes=True)
+    return trees.map_leaves(as_plain_data, result)
+
+
+def to_node(x: Any) -> Any:
     floats = isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
-    return leaf(x) if floats else x
+    return leaf(x, trainable=False) if floats else x
 
 
-def _number_as_node(x: Any) -> Any:
-    return leaf(x) if isinstance(x, float) else x
+def asks_for_a_node(error: BaseException) -> bool:
+    """Whether the error comes of something like `x.tanh()` on a plain number or array."""
+    if not isinstance(error, AttributeError):
+        return False
+    if isinstance(error.obj, int | float):
+        return error.name in dir(Tensor)
+    return isinstance(error.obj, np.ndarray | np.generic) and error.name in _ONLY_ON_NODES
 
 
-def _as_plain(x: Any) -> Any:
-    return plain(stack_nested(x) if holds_nodes(x) else x)
+def surely_needs_nodes(f: Callable[..., Any], objects: list[Any]) -> bool:
+    """Whether a run on plain data is bound to fail, perhaps after some side effect."""
+    simple = type(f) is types.FunctionType and not objects
+    return simple and not _ONLY_ON_NODES.isdisjoint(methods_of_parameters(f.__code__))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import types
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
@@ -11,19 +10,23 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler import fallback
+from autograd.compiler.attempts import Specialisation
+from autograd.compiler.fallback import Call
 from autograd.compiler.runtime import batches
 from autograd.compiler.signatures import HasNodes, describe
-from autograd.compiler.tracer import Untraceable
-from autograd.compiler.variants import Raised, Specialisation, Variant
-from autograd.graph.modes import mode, unusual
-from autograd.graph.tensor import holds_nodes
+from autograd.compiler.trace import Untraceable
+from autograd.compiler.tracer import one_at_a_time
+from autograd.compiler.variants import RealRun, Variant
+from autograd.engine import Engine
+from autograd.graph.conversion import holds_nodes
+from autograd.graph.modes import collector_paused, mode
 from autograd.transforms import trees
 
-MOST_VARIANTS = 8  # ways through the branches, for each kind of arguments
 MOST_SIGNATURES = 64
-FREE_TRACES, CALLS_PER_TRACE = 64, 64  # beyond the free ones, a trace must be earned by calls
-
-_tracing = threading.RLock()
+FREE_ATTEMPTS = 10
+"""Further ones are earned: by 8 calls that run compiled code, or by 256 that do not."""
+NESTED = "it was called on nodes, inside another transform, or under debug()"
+TOO_CLOSE = "a condition is so close that rounding decides it"
 
 
 class Jitted:
@@ -36,7 +39,11 @@ class Jitted:
         """Why the last call ran eagerly, or "" if it did not."""
         self.traces = 0
         """How many times the function has been traced."""
-        self._calls = 0
+        self.latest: Variant | None = None
+        """The variant that ran last."""
+        self.last_trace = ""
+        """Why the latest trace was needed."""
+        self.native_calls = self._other_calls = self._attempts = 0
         self._integers_are_floats = False
         self._known: dict[Any, Specialisation] = {}
 
@@ -46,9 +53,8 @@ class Jitted:
         return not self.reason
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if mode.nested or (unusual and mode.debugging):
-            return self._on_nodes(args, kwargs)
-        self._calls += 1
+        if mode.nested or type(mode.engine) is not Engine:
+            return self._as_part_of_a_graph((args, kwargs))
         numbers: Any = args  # the quick case: all the arguments are floats
         arrays: Any = ()
         key: Any = len(args)
@@ -67,82 +73,129 @@ class Jitted:
                     not kwargs,
                 )
             except HasNodes:
-                return self._on_nodes(args, kwargs)
-        if unusual and not mode.recording:  # under no_grad, `p -= step` means something else
-            key = key, "no_grad"
-        variants = self.variants(key)
-        for traced_now in (False, True):
-            for variant in variants:
-                machine = variant.machine()
-                found = machine.call(numbers, arrays)
-                variant.idle.append(machine)
-                if found:
-                    self.reason = ""
-                    return variant.build_result(*found)
-            try:
-                if traced_now:
-                    raise Untraceable(batches.TOO_CLOSE)
-                variants = [self.new_variant(key, (args, kwargs), objects, batched=False)]
-            except Untraceable as why:
-                obstacle = why.with_traceback(None)
-                break
-        # An integer is left as it is, for `range(n)`, unless the code goes on to call `n.tanh()`.
-        if type(getattr(obstacle.__cause__, "obj", None)) is int and not self._integers_are_floats:
-            self._integers_are_floats = True
-            return self(*args, **kwargs)
-        return self.eagerly(key, args, kwargs, obstacle)
+                return self._as_part_of_a_graph((args, kwargs))
+        if not mode.recording:  # under no_grad, `p -= step` means something else
+            key = key, "no_grad", bool(mode.read_only_before)
+        known = self._known.get(key)
+        for variant in known.variants if known else ():
+            if not variant.snapshot.change() and (found := self._run(variant, numbers, arrays)):
+                return variant.build_result(*found)
+
+        def run_new(variant: Variant) -> Any:
+            found = self._run(variant, numbers, arrays)
+            return found and [variant.build_result(*found)]
+
+        try:
+            return self.uncovered(key, (args, kwargs), objects, run_new, batched=False)
+        except AttributeError as error:
+            # An integer is left as it is, for `range(n)`, unless the code goes on to call n.tanh().
+            if self._integers_are_floats or type(error.obj) is not int:
+                raise
+            if not fallback.asks_for_a_node(error):
+                raise
+        self._integers_are_floats = True
+        return self(*args, **kwargs)
+
+    def _run(self, variant: Variant, numbers: Any, arrays: Any) -> Any:
+        machine = variant.machine()
+        found = machine.call(numbers, arrays)
+        variant.idle.append(machine)
+        if found:
+            self.reason, self.latest = "", variant
+            self.native_calls += 1
+        return found
 
     def variants(self, key: Any) -> list[Variant]:
         known = self._known.get(key)
-        return known.variants if known is not None and known.snapshot.unchanged() else []
+        return [x for x in known.variants if not x.snapshot.change()] if known else []
 
-    def new_variant(self, key: Any, call: Any, objects: list[Any], batched: bool) -> Variant:
-        """Trace and compile the way that this call goes, or raise `Untraceable`."""
-        with _tracing:
-            known = self._known.get(key)
-            current = known is not None and known.snapshot.unchanged()
-            spent = self.traces >= FREE_TRACES + self._calls // CALLS_PER_TRACE
-            if known and known.obstacle and (current or spent):
-                raise known.obstacle
-            if spent:
-                raise Untraceable("its shapes, integer arguments or captures change too often")
+    def uncovered(
+        self, key: Any, call: Call, objects: list[Any], run_new: Callable[..., Any], batched: bool
+    ) -> Any:
+        """Answer a call that no variant covers, by a new one if it can be made, or else eagerly.
+
+        `run_new` runs a variant on this call. It gives the result in a list, or None if it failed.
+        """
+        if mode.nested or type(mode.engine) is not Engine:
+            self.reason = NESTED
+            return fallback.run_either_way(self.f, call, on_nodes=False)
+        self._other_calls += 1
+        with one_at_a_time:
+            known, cause = self._specialisation(key, objects)
+            earned = FREE_ATTEMPTS + self.native_calls // 8 + self._other_calls // 256
+            why = known.why_not_try()
+            if not why and self._attempts >= earned:
+                why = known.obstacle or "its shapes, integer arguments or captures change too often"
+            if not why:
+                self._attempts += 1
+                self._known[key] = known
+                if len(self._known) > MOST_SIGNATURES:
+                    del self._known[next(iter(self._known))]
+                with collector_paused():
+                    return self._attempt(known, cause, call, run_new, batched)
+        self.reason = why
+        return fallback.run_either_way(self.f, call, known.on_nodes)
+
+    def _specialisation(self, key: Any, objects: list[Any]) -> tuple[Specialisation, str]:
+        """What is known for this kind of arguments, and why none of it served."""
+        if known := self._known.get(key):
+            change = known.drop_stale()
+            return known, f"{change} changed" if change else "a guard failed"
+        cause = "the arguments had new shapes, dtypes or constants" if self._known else ""
+        known = Specialisation(objects, fallback.surely_needs_nodes(self.f, objects))
+        return known, cause
+
+    def _attempt(
+        self, known: Specialisation, cause: str, call: Call, run_new: Any, batched: bool
+    ) -> Any:
+        run = self._real_run(known, call)
+        why = run.obstacle
+        if not why:
             self.traces += 1
-            if not (known and current):
-                known = self._remember(key, Specialisation(self.f, objects))
-            while not known.obstacle:
-                try:
-                    known.variants = [known.trace(call, batched), *known.variants]
-                except Untraceable as why:
-                    if known.lifted and not known.variants:  # it may need its arrays to be real
-                        known = self._remember(key, Specialisation(self.f, objects, lift=False))
-                        continue
-                    if known.variants or isinstance(why, Raised):
-                        raise  # other calls may fare better
-                    known.obstacle = type(why)(str(why))
-                    raise
-                if len(known.variants) == MOST_VARIANTS:
-                    known.obstacle = Untraceable(f"its branches go more than {MOST_VARIANTS} ways")
-                return known.variants[0]
-            raise known.obstacle
+            self.last_trace = cause if self.latest else "it was the first call"
+            run.take_back()
+            try:
+                variant = run.compile(batched, known.holders)
+                # Native code answers even this call, so that all calls round in the same way.
+                if found := run_new(variant):
+                    known.succeeded(variant)
+                    return found[0]
+                why = TOO_CLOSE
+            except Untraceable as obstacle:
+                why = str(obstacle)
+            run.put_back()
+        known.failed(run, why)
+        self.reason = why
+        return run.result
 
-    def _remember(self, key: Any, known: Specialisation) -> Specialisation:
-        self._known.pop(key, None)
-        self._known[key] = known
-        if len(self._known) > MOST_SIGNATURES:
-            del self._known[next(iter(self._known))]
-        return known
+    def _real_run(self, known: Specialisation, call: Call) -> RealRun:
+        """On plain data if that works, as it does for NumPy code, and otherwise on nodes."""
+        needs_nodes = fallback.surely_needs_nodes(self.f, known.objects)
+        run = RealRun(self.f, call, known.objects, on_nodes=needs_nodes)
+        if run.error is None:
+            return run
+        wants_nodes = fallback.asks_for_a_node(run.error)
+        if not needs_nodes and (wants_nodes or not run.obstacle):
+            run.take_back()
+            second = RealRun(self.f, call, known.objects, on_nodes=True)
+            if second.error is None:
+                return second
+            if wants_nodes:
+                run = second
+            else:
+                second.take_back()
+                run.put_back()
+        self.reason = "it raised an error"
+        raise run.error  # type: ignore[misc]
 
-    def _on_nodes(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    def _as_part_of_a_graph(self, call: Call) -> Any:
         """Inside `grad`, or given nodes, the caller needs the graph itself."""
-        self.reason = batches.NESTED
-        if mode.nested or any(map(holds_nodes, trees.leaves([args, kwargs]))):
-            args, kwargs = trees.map_leaves(fallback.as_node, (args, kwargs))
-            return self.f(*args, **kwargs)
-        return fallback.run_on(fallback.as_node, self.f, (args, kwargs))
-
-    def eagerly(self, key: Any, args: Sequence[Any], kwargs: Any, why: Untraceable) -> Any:
-        self.reason = str(why)
-        return fallback.run(self.f, (args, kwargs), why, self._known.get(key))
+        self.reason = NESTED
+        if mode.nested or not all(map(mode.engine.is_plain, trees.leaves(call))):
+            return fallback.run(self.f, call, on_nodes=True)
+        if mode.engine.watch is None and any(map(holds_nodes, trees.leaves(call))):
+            return trees.map_leaves(mode.engine.as_plain, fallback.run(self.f, call, False))
+        return fallback.run_either_way(self.f, call, on_nodes=mode.engine.watch is not None)
 
     def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
         """Call the function on batch after batch of rows, without returning to Python in between.
@@ -154,9 +207,7 @@ class Jitted:
         >>> jit(lambda x: x.sum()).over_batches([np.arange(5.0)], [[4, 3, 2, 1, 0]], batch_size=2)
         array([[7., 3., 0.]])
         """
-        results = batches.run(self, arrays, order, batch_size)
-        self._calls += results.size
-        return results
+        return batches.run(self, arrays, order, batch_size)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

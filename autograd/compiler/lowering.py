@@ -8,23 +8,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from autograd.compiler import strided
 from autograd.compiler.llvm.arithmetic import ON_FLOATS, ON_INTEGERS
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
-from autograd.graph.node import Node
-from autograd.graph.tensor import Tensor
-from autograd.graph.value import Value
+from autograd.compiler.trace import Traced
 from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
 
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _TESTS = {"any": "maximum", "all": "minimum"}
-_OTHERS = {"reshape", "transpose", "index", "scatter", "stack", "concatenate", "matmul", "einsum"}
+_OTHERS = {
+    "reshape", "transpose", "diagonal", "index", "scatter", "stack", "concatenate", "write",
+    "matmul", "einsum",
+}  # fmt: skip
 _NATIVE = {
     BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
 }
@@ -36,35 +37,34 @@ is_native = _NATIVE.__contains__
 
 
 class Lowering:
-    def __init__(self, builder: Any, inputs: dict[Node, Any], same_as: dict[Node, Any]) -> None:
-        self.b, self.lowered, self.same_as = builder, inputs, same_as
+    def __init__(self, builder: Any, inputs: dict[Traced, Any]) -> None:
+        self.b, self.lowered = builder, inputs
         self.guards: list[Any] = []
 
-    def run(self, nodes: Sequence[Any]) -> None:
-        lowered, same_as, b = self.lowered, self.same_as, self.b
+    def run(self, nodes: Sequence[Traced]) -> None:
+        lowered, b = self.lowered, self.b
         scalar = getattr(b, "scalar", None)
         for node in nodes:
-            if scalar and type(node) is Value and node.op in ARITHMETIC:
+            if node.op is None or node.same_as is not None:
+                lowered[node] = self.cast(node.same_as, node.dtype)
+            elif scalar and not node.is_array and node.op in ARITHMETIC:
                 # Most of a large scalar graph is this, and none of it needs a cast.
-                x = b.number(node._x_data) if node._x is None else lowered[node._x]
-                y = b.number(node._y_data) if node._y is None else lowered[node._y]
+                x, y = node.inputs
+                x = lowered[x] if type(x) is Traced else b.number(x)
+                y = lowered[y] if type(y) is Traced else b.number(y)
                 lowered[node] = scalar(node.op.name, x, y)
-            elif node in same_as:
-                lowered[node] = self.cast(same_as[node], node.dtype)
-            elif node.op is None:
-                lowered[node] = self.b.constant(node._data, node.dtype)
             else:
                 lowered[node] = self._lower(node, node.op)
 
     def cast(self, x: Any, dtype: np.dtype) -> Any:
         """A node or a constant as the builder's own kind of thing."""
-        if not isinstance(x, Node):
+        if not isinstance(x, Traced):
             return self.b.constant(x, dtype)
         if x.dtype == dtype:
             return self.lowered[x]
         return self.b.map("cast", dtype, x.shape, self.lowered[x])
 
-    def require(self, node: Node, truth: bool) -> None:
+    def require(self, node: Traced, truth: bool) -> None:
         test = self.b.reshape(self.cast(node, BOOL), ())
         self.guards.append(test if truth else self.b.map("not", BOOL, (), test))
 
@@ -84,7 +84,9 @@ class Lowering:
         if name == "reshape":
             return b.reshape(self.cast(x, dtype), node.shape)
         if name == "transpose":
-            return b.view(self.cast(x, dtype), partial(np.transpose, axes=node.params["axes"]))
+            return b.view(self.cast(x, dtype), strided.picked(x.shape, node.params["axes"]))
+        if name == "diagonal":
+            return b.view(self.cast(x, dtype), strided.diagonal(x.shape, **node.params))
         if name == "index":
             return self._index(node, node.params["key"])
         if "keys" in node.params:
@@ -101,13 +103,13 @@ class Lowering:
         name, inputs, dtype = node.op.name, node.inputs, node.dtype
         common = dtype
         if node.op.discrete:
-            common = np.result_type(*node.operands)
-            common = FLOAT if not isinstance(node, Tensor) and common != BOOL else common
+            common = node.compared_in
+            common = FLOAT if not node.is_array and common != BOOL else common
         if name not in (ON_FLOATS if common.kind == "f" else ON_INTEGERS):
             return self._call(node)
         if common.kind in "iu" and any(type(x) is int and not _fits(x, common) for x in inputs):
             return self._call(node)
-        if name == "power" and not isinstance(inputs[1], Node) and not shape_of(inputs[1]):
+        if name == "power" and not isinstance(inputs[1], Traced) and not shape_of(inputs[1]):
             result = self._power(self.cast(inputs[0], dtype), float(inputs[1]), dtype, node.shape)
             if result is not None:
                 return result
@@ -154,7 +156,7 @@ class Lowering:
         if reused and (math.prod(grid) > LARGEST_PRODUCT or depth > LONGEST_PRODUCT):
             return self._call(node)
         factors = [
-            self.b.view(self.cast(x, node.dtype), partial(_on_grid, term=term, letters=letters))
+            self.b.view(self.cast(x, node.dtype), _on_grid(shape_of(x), term, letters))
             for x, term in zip(node.inputs, (left, right))
         ]
         products = self.b.map("multiply", node.dtype, grid, *factors)
@@ -163,14 +165,14 @@ class Lowering:
     def _index(self, node: Any, key: tuple[Any, ...]) -> Any:
         x = self.cast(node.inputs[0], node.dtype)
         if is_basic(key):
-            return self.b.view(x, partial(_sliced, key=key))
+            return self.b.view(x, strided.sliced(node.inputs[0].shape, key))
         return self.b.take(x, self._positions(node, key, shape_of(node.inputs[0])))
 
     def _assemble(self, node: Any) -> Any:
         pieces = []
         for key, piece in zip(node.params["keys"], node.inputs):
             place = (
-                partial(_sliced, key=key)
+                strided.sliced(node.shape, key)
                 if is_basic(key)
                 else self._positions(node, key, node.shape)
             )
@@ -220,10 +222,10 @@ class Lowering:
     def _call(self, node: Any) -> Any:
         """Leave one op to NumPy, in the middle of native code."""
         op, params = node.op, node.params
-        nodes = [x for x in node.inputs if isinstance(x, Node)]
-        template = [None if isinstance(x, Node) else x for x in node.inputs]
-        numbers = [not isinstance(x, Tensor) for x in nodes]
-        of_values = not isinstance(node, Tensor) and all(numbers)
+        nodes = [x for x in node.inputs if isinstance(x, Traced)]
+        template = [None if isinstance(x, Traced) else x for x in node.inputs]
+        numbers = [not x.is_array for x in nodes]
+        of_values = not node.is_array and all(numbers)
 
         def compute(out: np.ndarray, *arrays: np.ndarray) -> None:
             given = (a.item() if number else a for a, number in zip(arrays, numbers))
@@ -243,10 +245,6 @@ def _fits(n: int, dtype: Any) -> bool:
     return bool(np.iinfo(dtype).min <= n <= np.iinfo(dtype).max)
 
 
-def _sliced(array: np.ndarray, key: tuple[Any, ...]) -> np.ndarray:
-    return array[key if ... in key else (*key, ...)]  # the dots keep a single entry a view
-
-
 def _matmul_terms(left_ndim: int, right_ndim: int) -> tuple[str, str, str]:
     batch = "".join(chr(0x100 + i) for i in range(max(left_ndim, right_ndim) - 2))
     left, right = (
@@ -256,9 +254,8 @@ def _matmul_terms(left_ndim: int, right_ndim: int) -> tuple[str, str, str]:
     return left, right, batch + "i" * (left_ndim > 1) + "j" * (right_ndim > 1)
 
 
-def _on_grid(array: np.ndarray, term: str, letters: str) -> np.ndarray:
-    ordered = array.transpose([term.index(c) for c in letters if c in term])
-    return ordered[(*[slice(None) if c in term else None for c in letters], ...)]
+def _on_grid(shape: tuple[int, ...], term: str, letters: str) -> strided.Strided:
+    return strided.picked(shape, [term.index(c) if c in term else None for c in letters])
 
 
 def _axes_of(key: tuple[Any, ...], i: int, ndim: int) -> tuple[int, int]:

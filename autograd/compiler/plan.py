@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from autograd.compiler.strided import Strided, row_major
 
 ALIGNMENT = 64
 LARGEST_COPY = 1 << 16  # bytes; larger arguments and results are used where they lie
@@ -36,20 +38,9 @@ class Place(NamedTuple):
     def byte_offset(self) -> int:
         return self.offset * self.dtype.itemsize
 
-    def viewed(self, view: Callable[[np.ndarray], np.ndarray]) -> Place:
-        """The place of a NumPy view, which NumPy works out on an array that is never read."""
-        before = phantom(self.shape, self.strides)
-        after = view(before)
-        moved = after.ctypes.data - before.ctypes.data if after.size else 0
-        return self._replace(shape=after.shape, strides=after.strides, offset=self.offset + moved)
-
-
-def phantom(shape: tuple[int, ...], strides: tuple[int, ...]) -> np.ndarray:
-    return np.lib.stride_tricks.as_strided(np.zeros(1, np.int8), shape, strides, writeable=False)
-
-
-def row_major(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple([math.prod(shape[i + 1 :]) for i in range(len(shape))])
+    def viewed(self, view: Strided) -> Place:
+        strides, moved = view.in_memory(self.strides)
+        return self._replace(shape=view.shape, strides=strides, offset=self.offset + moved)
 
 
 def new_place(shape: tuple[int, ...], dtype: np.dtype, **where: Any) -> Place:
@@ -68,17 +59,18 @@ class Inputs:
     """Room in the arena for some numbers, side by side to be packed at once, then some arrays."""
 
     def __init__(self, start: int, contents: Sequence[Any], borrow: bool) -> None:
-        arrays = [x for x in contents if isinstance(x, np.ndarray)]
+        arrays = [x for x in contents if x.is_array]
         self.start, self.numbers = start, len(contents) - len(arrays)
         block = Buffer(8 * self.numbers, start=start)
         self.places = [Place(block, np.dtype(float), (), (), i) for i in range(self.numbers)]
         self.end = start + aligned(block.nbytes)
         for x in arrays:
-            if borrow and x.nbytes > LARGEST_COPY:
+            nbytes = x.size * x.dtype.itemsize
+            if borrow and nbytes > LARGEST_COPY:
                 self.places.append(new_place(x.shape, x.dtype, borrowed=True))
             else:
                 self.places.append(new_place(x.shape, x.dtype, start=self.end))
-                self.end += aligned(x.nbytes)
+                self.end += aligned(nbytes)
 
 
 class Step(NamedTuple):

@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from autograd.compiler.llvm import native
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import Lowering
@@ -16,10 +14,8 @@ from autograd.compiler.runtime.driver import CopyRows, Driver, FlushTiny
 from autograd.compiler.runtime.threads import thread_count
 from autograd.compiler.scalars.backend import NotScalar, ScalarBackend
 from autograd.compiler.tensors.backend import TensorBackend
-from autograd.compiler.tracer import Field, Tracer
-from autograd.graph.node import Node
+from autograd.compiler.trace import Port, Trace, Traced
 from autograd.graph.tensor import Tensor
-from autograd.graph.value import Value
 from autograd.ops.op import shape_of
 
 WORTH_SHARING = 6_000  # cycles of a kernel for each thread
@@ -33,44 +29,46 @@ class Program:
     the arena for the next batch. Otherwise it comes out after the results.
     """
 
-    def __init__(self, tracer: Tracer, results: Sequence[Node], batched: bool) -> None:
-        written = {
-            field: tracer.written[field]
-            for field in sorted(tracer.written, key=_layout_order)
-            if field.node not in tracer.tape and field.node not in tracer.lifted
-        }
-        checked = [*tracer.lookups, *[node for node, _ in tracer.guards]]
-        nodes, captured = _needed(tracer, [*results, *written.values(), *checked])
-        grads = {leaf: Field(node, "_grad") for node, leaf in tracer.grad_inputs.items()}
-        read = {x: grads.get(x) or Field(x, "_data") for x in captured}
-        for x in [*read, *tracer.arguments, *[field.node for field in written]]:
-            tracer.check_dtype(x)
-        self.written = list(written)
-        self.in_place = set(written) - tracer.rebound
+    def __init__(self, trace: Trace, results: Sequence[Traced], batched: bool) -> None:
+        written = {key: trace.written[key] for key in sorted(trace.written)}
+        written = dict(sorted(written.items(), key=lambda item: item[1][1].is_array))
+        nodes, captured = trace.needed_by([*results, *[new for _, new in written.values()]])
+        read = {x: trace.captured[x] for x in captured}
+        self.written = [port for port, _ in written.values()]
+        self.seen_by_views = trace.seen_by_views
+        self.in_place = written.keys() - trace.rebound
         # Sorted, so that programs which share their state also share its layout.
-        self.fields = sorted({*read.values(), *(written if batched else ())}, key=_layout_order)
-        self.state_layout = [list(map(_layout_order, x)) for x in (self.fields, written)]
-        self.captured = Inputs(0, [field.node._data for field in self.fields], not batched)
-        self.arguments = Inputs(self.captured.end, [x._data for x in tracer.arguments], not batched)
-        outputs = [*results, *([] if batched else written.values())]
-        numbers = [x for x in outputs if batched or not isinstance(x, Tensor | np.ndarray)]
-        arrays = [x for x in outputs if not batched and isinstance(x, Tensor | np.ndarray)]
+        state = {_layout_order(port): (port, x) for x, port in read.items()}
+        state |= {_layout_order(port): (port, x) for port, x in written.values() if batched}
+        state = dict(sorted(state.items()))
+        self.ports = [port for port, _ in state.values()]
+        self.leaves = [port.node for port in self.ports if port.node.op is None]
+        self.state_layout = list(state), list(written)
+        self.captured = Inputs(0, [x for _, x in state.values()], not batched)
+        self.arguments = Inputs(self.captured.end, trace.arguments, not batched)
+        outputs = [*results, *[new for _, new in written.values() if not batched]]
+        numbers = [x for x in outputs if batched or not x.is_array]
+        arrays = [x for x in outputs if not batched and x.is_array]
         self.numbers_out, self.array_dtypes = len(numbers), [x.dtype for x in arrays]
 
         def plan(builder: Any) -> Plan:
-            state = dict(zip(self.fields, map(builder.stored, self.captured.places)))
-            inputs = {x: state[field] for x, field in read.items()}
-            inputs.update(zip(tracer.arguments, map(builder.stored, self.arguments.places)))
-            lowering = Lowering(builder, inputs, tracer.same_as)
+            stored = dict(zip(state, map(builder.stored, self.captured.places)))
+            inputs = {x: stored[_layout_order(port)] for x, port in read.items()}
+            inputs.update(zip(trace.arguments, map(builder.stored, self.arguments.places)))
+            lowering = Lowering(builder, inputs)
             lowering.run(nodes)
-            for guard in dict.fromkeys(tracer.guards):
+            for guard in dict.fromkeys(trace.guards):
                 lowering.require(*guard)
             return builder.plan(
                 self.arguments.end,
                 lowering.guards,
                 [builder.reshape(lowering.cast(x, FLOAT), ()) for x in numbers],
                 [lowering.cast(x, x.dtype) for x in arrays],
-                [(state[f], lowering.cast(x, f.node.dtype)) for f, x in written.items() if batched],
+                [
+                    (stored[_layout_order(port)], lowering.cast(new, port.node.dtype))
+                    for port, new in written.values()
+                    if batched
+                ],
             )
 
         try:
@@ -79,12 +77,14 @@ class Program:
         except NotScalar:
             self.plan = plan(TensorBackend())
         self.rows = new_place((), FLOAT, borrowed=True)
-        self.data_sets = [new_place((), FLOAT, borrowed=True) for _ in tracer.arguments if batched]
+        self.data_sets = [new_place((), FLOAT, borrowed=True) for _ in trace.arguments if batched]
         self.steps = [
             *map(self._copy_rows, self.arguments.places, self.data_sets),
             *self.plan.steps,
         ]
-        carried = [x for f, x in zip(self.fields, self.captured.places) if batched and f in written]
+        carried = [
+            x for key, x in zip(state, self.captured.places) if batched and key[1:] in written
+        ]
         self.steps += _flush_steps([x for x in carried if x.shape and x.buffer.nbytes])
         self.cycles = sum(step.cycles + 20 for step in self.steps)
         kernels = [step.kernel for step in self.steps if not callable(step.kernel)]
@@ -116,34 +116,15 @@ def _flush_steps(arrays: list[Place]) -> list[Step]:
     return steps
 
 
-def _layout_order(field: Field) -> tuple[bool, int, str]:
-    return isinstance(field.node, Tensor), id(field.node), field.name
-
-
-def _needed(tracer: Tracer, roots: list[Any]) -> tuple[list[Node], list[Node]]:
-    """The traced nodes that the roots depend on, in order, and the captured ones."""
-    needed: set[Any] = {x for x in roots if isinstance(x, Node)}
-    same_as, arguments, nodes = tracer.same_as, set(tracer.arguments), []
-    for node in reversed(tracer.tape):
-        if node in needed:
-            needed.remove(node)
-            if node in same_as:
-                needed.update(x for x in [same_as[node]] if isinstance(x, Node))
-            elif type(node) is Value and node.op is not None:
-                needed.add(node._x)  # quicker than `inputs`; a constant adds None
-                needed.add(node._y)
-            else:
-                needed.update(x for x in node.inputs if isinstance(x, Node))
-            if node not in arguments:
-                nodes.append(node)
-    return nodes[::-1], list(needed - {None})
+def _layout_order(port: Port) -> tuple[bool, int, str]:
+    return isinstance(port.node, Tensor), id(port.node), port.field
 
 
 def _mostly_scalars(nodes: Sequence[Any], inputs: Sequence[Place]) -> bool:
     """Whether the arrays are so few and small that it is best to treat each entry as a scalar."""
     entries = sum(math.prod(place.shape) for place in inputs if place.shape)
     for node in nodes:
-        if isinstance(node, Tensor):
+        if node.is_array:
             product = node.op is not None and node.op.product
             entries += node.size * (max(shape_of(node.inputs[0]), default=1) if product else 1)
     return entries <= 4 * len(nodes) + 64

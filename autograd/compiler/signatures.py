@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.captures.walk import ATOMS
-from autograd.compiler.tracer import Untraceable
+from autograd.compiler.trace import Untraceable
+from autograd.graph.conversion import holds_nodes, stack_nested
 from autograd.graph.node import Node
-from autograd.graph.tensor import Tensor, holds_nodes, stack_nested
+from autograd.graph.tensor import Tensor
 
 _ONLY_FLOATS = {float}
 
@@ -25,7 +26,7 @@ def describe(x: Any, numbers: list[Any], arrays: list[Any], objects: list[Any]) 
     kind = type(x)
     if kind is float or kind is np.float64:
         numbers.append(x)
-        return float
+        return kind
     if (kind is np.ndarray and x.dtype.kind in "fiub") or isinstance(x, np.floating):
         arrays.append(x if kind is np.ndarray and x.dtype.isnative else _native(x))
         return x.shape, x.dtype

@@ -1,250 +1,324 @@
-"""Watching a function run once on nodes.
+"""The engine that turns one run of a function into a `Trace`.
 
-Tracing is a dry run. Assignments to `.data` and `.grad` are noted and not carried out, an `if` on
-a node becomes a guard, and anything that the compiled code could not repeat ends the trace.
+The function's floats and arrays are replaced by *stand-ins*: nodes that play the part of plain
+data, so that what is done to them is seen. An `if` on one becomes a guard. Assignments to `.data`
+and `.grad` become outputs. Anything that compiled code could not repeat ends the trace.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, NoReturn
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import numpy as np
 
 from autograd.backward.totals import conform, zeros_like
+from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import ARITHMETIC, is_native
-from autograd.graph.modes import mode, switched
+from autograd.compiler.trace import Port, Trace, Traced, Untraceable
+from autograd.engine import Engine
+from autograd.graph.conversion import fitted
+from autograd.graph.modes import clock, mode, switched
 from autograd.graph.node import Node
-from autograd.graph.recording import alias
-from autograd.graph.tensor import Tensor
+from autograd.graph.recording import alias, as_leaf
+from autograd.graph.tensor import Tensor, new_tensor
 from autograd.graph.value import Value
-from autograd.ops import elementwise, indexing, shapes
+from autograd.journal import Journal
+from autograd.ops import elementwise, indexing
 from autograd.ops.op import Op, shape_of
 
 MOST_NODES = 5_000_000
-_VIEWS = (shapes.reshape_op, shapes.transpose_op, shapes.broadcast_op, indexing.index)
+OUR_PACKAGES = ("autograd", "nn", "viz")
+_MAY_RAISE = {
+    elementwise.divide,
+    elementwise.power,
+    elementwise.remainder,
+    elementwise.floor_divide,
+}
+
+one_at_a_time = threading.RLock()
+"""Held while tracing, which changes how nodes are hashed."""
 
 
-class Untraceable(BaseException):
-    """Why a function must run eagerly. It passes through the function's own `except Exception`."""
+class Tracer(Journal):
+    traces = True
 
-
-class NeedsArrays(Untraceable):
-    """The function does something that arrays can do and nodes cannot."""
-
-
-class Field(NamedTuple):
-    """The `_data` or the `_grad` of a node."""
-
-    node: Any
-    name: str
-
-
-def bare_leaf(data: Any) -> Any:
-    """A leaf that holds this very number or array, of any dtype."""
-    if not isinstance(data, np.ndarray):
-        node: Any = object.__new__(Value)
-        node.op, node._data, node.label = None, float(data), None
-        node._grad, node._uses = 0.0, 0
-        return node
-    node = object.__new__(Tensor)
-    node._fill(None, data, (), (), {})
-    node._sealed = False
-    return node
-
-
-class Tracer:
-    def __init__(self, arguments: list[Node], lifted: list[Node]) -> None:
-        self.arguments = arguments
-        self.lifted = set(lifted)
-        self.tape: dict[Node, None] = dict.fromkeys(arguments)
-        """The nodes made during the trace, in order. Any other node was captured."""
-        self.same_as: dict[Node, Any] = {}
-        """Nodes to compile as something else: an op as its definition, or a leaf as its source."""
-        self.guards: list[tuple[Node, bool]] = []
-        self.lookups: list[Node] = []  # reads at traced indices, whose bounds must be checked
-        self.written: dict[Field, Any] = {}
-        self.rebound: set[Field] = set()  # written with `=`, and not only in place
-        self.grad_inputs: dict[Node, Node] = {}  # the leaf that stands for a captured node's .grad
-        self.inner_grads: dict[Node, Any] = {}
-        self._replaced: dict[Node, Node | None] = {}  # by its new contents; None if unusable
-        self._handed_out: dict[Field, Node] = {}  # what `.data` and `.grad` returned
-        self._field_of: dict[Node, Field] = {}
-        self._shares_memory: dict[Node, list[Node]] = {}
+    def __init__(self) -> None:
+        super().__init__()
+        self.trace = Trace()
+        self.refusal = ""
+        """Why the trace must be abandoned. It stays set even if the function catches the error."""
+        self.entries: dict[int, Traced] = {}
+        """What each node holds by now, by its `order`."""
+        self.plain: set[int] = set()
+        self.gradients: dict[int, Any] = {}
+        self.may_raise: list[Node] = []
+        """Results for which Python's floats raise an error, where compiled code has inf or NaN."""
+        self._given: dict[int, Node] = {}  # arguments and captured arrays, by id
+        self._handed_out: dict[tuple[int, str], Node] = {}  # what `.data` and `.grad` returned
+        self._port_of: dict[int, Port] = {}
         self._inlining: set[Op] = set()
 
-    def give_up(self, reason: str) -> NoReturn:
+    def stop_tracing(self, reason: str) -> NoReturn:
+        self.refusal = self.refusal or reason
         raise Untraceable(reason)
 
-    def record(self, node: Any) -> Any:
-        if self._replaced and any(map(self._is_replaced, node.inputs)):
-            return node.op(*map(self.current, node.inputs), **node.params)
-        op = node.op
-        if isinstance(node, Tensor):
-            self._check_tensor(node)
-        elif op in ARITHMETIC and mode.recording and len(self.tape) < MOST_NODES:
-            self.tape[node] = None
-            return node
-        if not is_native(op) and op not in self._inlining:
-            self._inline(node)
-        self.tape[node] = None
-        if len(self.tape) > MOST_NODES:
-            self.give_up(f"its graph has more than {MOST_NODES:,} nodes")
-        result = node if mode.recording or op.discrete else self.new_leaf(node)
-        if op in _VIEWS and node.shape:
-            family = self._shares_memory.setdefault(node.inputs[0], [node.inputs[0]])
-            family.append(result)
-            self._shares_memory[result] = family
-        return result
-
-    def _check_tensor(self, node: Any) -> None:
-        if node.op in (indexing.index, indexing.scatter):
-            indices = node.inputs[len(node.params.get("keys", [0])) :]
-            if any(x.dtype == bool for x in indices):
-                self.give_up("a mask picks entries, so a shape depends on the data; use np.where")
-            self.lookups += [node] if indices else []
-        self.check_dtype(node)
-
-    def check_dtype(self, node: Node) -> None:
-        if node.dtype.kind not in "fiub" or node.dtype.char in "eg":
-            self.give_up(f"it computes in {node.dtype}")
-
-    def _inline(self, node: Any) -> None:
-        """Trace the NumPy code that defines an op. If that fails, the op is called from Python."""
-        guards = len(self.guards)
-        self._inlining.add(node.op)
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """Trace the block, and then put the older leaves back as they were."""
+        Node.__hash__ = _watched_hash  # type: ignore[method-assign, assignment]
         try:
-            with switched(recording=True), np.errstate(all="ignore"):
-                definition = node.op.value(*node.inputs, **node.params)
-            if len(self.guards) == guards and shape_of(definition) == node.shape:
-                self.same_as[node] = definition
-        except (Exception, Untraceable):
-            pass
+            with switched(engine=self):
+                yield
         finally:
-            del self.guards[guards:]
-            self._inlining.remove(node.op)
+            del Node.__hash__
+            self.after = self.undo()
+        if self.refusal:
+            raise Untraceable(self.refusal)
 
-    def adopt(self, node: Node) -> None:
-        self.tape[node] = None
+    # Inputs
 
-    def new_leaf(self, node: Node) -> Node:
-        leaf = bare_leaf(node._data)
-        self.tape[leaf], self.same_as[leaf] = None, node
-        return leaf
-
-    def branch(self, node: Node) -> bool:
-        node = self.current(node)
-        self.guards.append((node, bool(node._data)))
-        return self.guards[-1][1]
-
-    def _is_replaced(self, x: Any) -> bool:
-        return isinstance(x, Node) and x in self._replaced
-
-    def current(self, x: Any) -> Any:
-        """What `x` holds by now."""
-        if not self._is_replaced(x):
-            return x
-        if self._replaced[x] is None:
-            raise NeedsArrays("it uses an array under another name after `+=` or the like")
-        return self._replaced[x]
-
-    def _alias(self, op: Op, x: Node, contents: Any = None) -> Node:
-        contents = x if contents is None else contents
-        node = alias(op, x, getattr(contents, "_data", contents))
-        self.tape[node], self.same_as[node] = None, contents
+    def argument(self, numbers: Any, plain: bool) -> Node:
+        node = self._leaf(numbers.view() if isinstance(numbers, np.ndarray) else numbers, plain)
+        self.trace.arguments.append(self._input(node))
+        self._given[id(node)] = node
         return node
 
-    def as_seen(self, node: Any) -> tuple[Any, tuple[Any, ...]]:
-        if node not in self.tape:
-            self.give_up("it differentiates through a graph that was recorded outside it")
-        if not self._replaced:
-            return node, node.inputs
-        out, *inputs = [
-            self._alias(elementwise.identity, x) if self._is_replaced(x) else x
-            for x in (node, *node.inputs)
-        ]
-        return out, tuple(inputs)
+    def lifted(self, holder: Tensor) -> Node:
+        """A stand-in for a captured array, which `holder` keeps where compiled code can read it."""
+        node = self._leaf(holder._numbers.view(), plain=True)
+        self.trace.captured[self._input(node)] = Port(holder, "data")
+        self._given[id(node)] = node
+        return node
 
-    def read_data(self, node: Node) -> Node:
-        return self._hand_out(Field(node, "_data"), self.current(node))
+    def _input(self, node: Node) -> Traced:
+        entry = self.entries[node.order] = self._described(node, None, ())
+        return entry
 
-    def read_grad(self, node: Node) -> Node:
-        return self._hand_out(Field(node, "_grad"), self._grad_of(node))
-
-    def _grad_of(self, node: Node) -> Any:
-        field = Field(node, "_grad")
-        if field in self.written:
-            return self.written[field]
-        if node in self.tape or node in self.lifted:
-            return self.inner_grads.get(node, zeros_like(node))
-        if node not in self.grad_inputs:
-            self.grad_inputs[node] = bare_leaf(node._gradient())
-        return self.grad_inputs[node]
-
-    def _hand_out(self, field: Field, contents: Any) -> Node:
-        if field not in self._handed_out:
-            if not isinstance(contents, Node):
-                contents = bare_leaf(contents)
-                self.adopt(contents)
-            self._stand_in(field, self._alias(elementwise.detach, contents))
-        return self._handed_out[field]
-
-    def _stand_in(self, field: Field, node: Node | None) -> None:
-        if field in self._handed_out:
-            del self._field_of[self._handed_out.pop(field)]
-        if node is not None:
-            self._handed_out[field], self._field_of[node] = node, field
-
-    def write_data(self, node: Node, data: Any) -> None:
-        self._assign(Field(node, "_data"), data)
-
-    def write_grad(self, node: Node, grad: Any) -> None:
-        self._assign(Field(node, "_grad"), 0.0 if grad is None else grad)
-
-    def _assign(self, field: Field, contents: Any) -> None:
-        if contents is not self._handed_out.get(field):  # else the tail end of `x.data -= y`
-            self._write(field, contents)
-            self._stand_in(field, None)
-            self.rebound.add(field)
-
-    def _write(self, field: Field, contents: Any) -> None:
-        node = field.node
-        if not isinstance(contents, Node):
-            contents = node._fitted(contents)
-        elif contents.shape in (node.shape, ()):
-            with switched(recording=True):
-                contents = conform(self.current(contents), node)
+    def _leaf(self, numbers: Any, plain: bool) -> Any:
+        if isinstance(numbers, np.ndarray):
+            node: Any = new_tensor(None, numbers)
         else:
-            self.give_up("it gives a node numbers of another shape")
-        self.written[field] = contents
-        if field.name == "_data":
-            self._replaced[node] = self._alias(elementwise.identity, node, contents)
+            node = object.__new__(Value)
+            node.op, node._numbers, node._grad, node.label = None, numbers, 0.0, None
+            node.order = next(clock)
+        node._trainable = False
+        if plain:
+            self.plain.add(node.order)
+        return node
 
-    def in_place(self, node: Node, result: Node, changes_leaf: bool) -> None:
-        """`node += …`. Eagerly it may be a plain array, which all its names would see change."""
-        if not node.shape:
-            return
-        family = self._shares_memory.get(node, [node])
-        outside = family[0] in self._field_of and family[0] is not node
-        if outside or family[0] in self.lifted or family[0] in set(self.arguments):
-            raise NeedsArrays("it changes an argument or a captured array in place")
-        self._replaced.update({x: None for x in family if x is not node or not changes_leaf})
-        if node in self._field_of:
-            field = self._field_of[node]
-            if field.name == "_data" and field.node.op is not None:
-                self.give_up("it changes the data of an op's result")
-            self._write(field, result)
-            self._stand_in(field, result)
+    def _stand_in(self, numbers: Any, entry: Traced) -> Any:
+        node = self._leaf(numbers, plain=True)
+        self.entries[node.order] = entry
+        return node
 
-    def store_grads(self, gradients: dict[Node, Any]) -> None:
-        """The end of `backward()`: leaves add to what they hold, and the rest are overwritten."""
-        self.inner_grads.update(gradients)
-        for field in [*self._handed_out, *self.written]:
-            if field.name == "_grad" and field.node.op is not None and field.node in gradients:
-                self._stand_in(field, None)
-                self.written.pop(field, None)
-        for node, g in gradients.items():
-            if node.op is None:
-                del self.inner_grads[node]
-                self.write_grad(node, self._grad_of(node) + g)
-            elif node not in self.tape:
-                self.give_up("it calls backward() through a node that was recorded outside it")
+    def entry_of(self, node: Node) -> Traced:
+        """A node that the trace did not make is captured if it is older, and else a constant."""
+        self.catch_up(node)
+        if node.order not in self.entries:
+            entry = self._input(node)
+            if node.order < self.start:
+                self.trace.captured[entry] = Port(node, "data")
+            else:
+                entry.same_as = np.array(node._numbers)
+                self.trace.tape.append(entry)
+        return self.entries[node.order]
+
+    def _described(self, node: Node, op: Op | None, inputs: tuple[Any, ...]) -> Traced:
+        dtype = node.dtype
+        if dtype.kind not in "fiub" or dtype.char in "eg":
+            self.stop_tracing(f"it computes in {dtype}")
+        return Traced(op, inputs, node.params, node.shape, dtype, isinstance(node, Tensor))
+
+    # The seam where ops are recorded
+
+    def keep(self, node: Any) -> Any:
+        op, entries, plain = node.op, self.entries, True
+        inputs = list(node._inputs if isinstance(node, Tensor) else node.inputs)
+        for i, x in enumerate(inputs):
+            if isinstance(x, Node):
+                inputs[i] = entries.get(x.order) or self.entry_of(x)
+                plain = plain and x.order in self.plain
+        if type(node) is Value and op in ARITHMETIC:
+            entry = Traced(op, tuple(inputs), node.params, (), FLOAT, False)
+        else:
+            entry = self._described(node, op, tuple(inputs))
+            self._examine(node, entry)
+        entries[node.order] = entry
+        self.trace.tape.append(entry)
+        if len(self.trace.tape) > MOST_NODES:
+            self.stop_tracing(f"its graph has more than {MOST_NODES:,} nodes")
+        if plain or op.discrete:
+            self.plain.add(node.order)
+            if op in _MAY_RAISE and not entry.is_array:
+                self.may_raise.append(node)
+        return node if mode.recording else as_leaf(node)
+
+    def _examine(self, node: Any, entry: Traced) -> None:
+        op = node.op
+        if op.discrete and op.elementwise:
+            entry.compared_in = np.result_type(*node.operands)
+        elif op is indexing.index or isinstance(op, indexing.Assembly):
+            indices = entry.inputs[len(node.params.get("keys", [0])) :]
+            if any(x.dtype == bool for x in indices):
+                self.stop_tracing(
+                    "a mask picks entries, so a shape depends on the data; use np.where"
+                )
+            self.trace.lookups += [entry] if indices else []
+        if not is_native(op) and op not in self._inlining:
+            entry.same_as = self._inline(node, entry)
+
+    def _inline(self, node: Any, entry: Traced) -> Traced | None:
+        """Trace the NumPy code that defines an op. If that fails, the op is called from Python."""
+        guards, refusal = len(self.trace.guards), self.refusal
+        inputs = [
+            self._stand_in(x, source) if type(source) is Traced else _own(x)
+            for x, source in zip(node.operands, entry.inputs)
+        ]
+        self._inlining.add(node.op)
+        try:
+            with switched(recording=False), np.errstate(all="ignore"):
+                definition = node.op.value(*inputs, **node.params)
+            found = self.entry_of(definition)
+            straight = len(self.trace.guards) == guards and self.refusal == refusal
+            same = shape_of(definition) == node.shape and agree(definition._numbers, node._numbers)
+            return found if straight and same else None
+        except (Exception, Untraceable):
+            return None
+        finally:
+            del self.trace.guards[guards:]
+            self.refusal = refusal
+            self._inlining.remove(node.op)
+
+    def as_seen(self, node: Any) -> tuple[Any, ...]:
+        if node.order < self.start:
+            self.stop_tracing("it differentiates through a graph that was recorded outside it")
+        if node.op.linear:
+            return node.inputs
+        inputs = list(node.inputs)
+        for i, source in enumerate(self.entries[node.order].inputs):
+            if type(source) is Traced and self.entries[inputs[i].order] is not source:
+                inputs[i] = alias(inputs[i], node.operands[i])
+                self.entries[inputs[i].order] = source
+        return tuple(inputs)
+
+    def truth(self, node: Node) -> bool:
+        self.trace.guards.append((self.entry_of(node), bool(node._numbers)))
+        return self.trace.guards[-1][1]
+
+    def is_plain(self, x: object) -> bool:
+        if not isinstance(x, Node):
+            return True
+        self.catch_up(x)
+        return x.order in self.plain
+
+    def as_plain(self, x: Any) -> Any:
+        if not isinstance(x, Node):
+            return super().as_plain(x)
+        entry = self.entry_of(x)
+        return self._stand_in(x._numbers, entry)
+
+    def blank(self, array: np.ndarray, like: Node) -> Any:
+        node = super().blank(array, like)
+        if isinstance(node, Node) and self.is_plain(like):
+            self.plain.add(node.order)
+        return node
+
+    # The seam where leaves are read and written
+
+    def read(self, node: Any, field: str) -> Any:
+        if field == "peek" or not isinstance(node, Tensor):
+            return self.as_plain(self.gradient_of(node) if field == "grad" else node)
+        key = id(node), field
+        if key not in self._handed_out:  # an array, which the function may go on to write to
+            self._handed_out[key] = self.as_plain(
+                self.gradient_of(node) if field == "grad" else node
+            )
+            self._port_of[id(self._handed_out[key])] = Port(node, field)
+        return self._handed_out[key]
+
+    def gradient_of(self, node: Node) -> Any:
+        if self.gradients.get(node.order) is None:
+            older = node.order < self.start
+            numbers = _own(Engine.read(self, node, "grad")) if older else zeros_like(node)
+            held = self.gradients[node.order] = self._leaf(numbers, plain=True)
+            if older:
+                self.trace.captured[self._input(held)] = Port(node, "grad")
+        return self.gradients[node.order]
+
+    def write(self, node: Any, field: str, numbers: Any, copy: bool = True) -> None:
+        key = id(node), field
+        if key not in self._handed_out or numbers is not self._handed_out[key]:  # as after `-=`
+            self._store(Port(node, field), 0.0 if numbers is None and field == "grad" else numbers)
+            self._forget(key)
+            self.trace.rebound.add(key)
+
+    def _forget(self, key: tuple[int, str]) -> None:
+        if key in self._handed_out:
+            del self._port_of[id(self._handed_out.pop(key))]
+
+    def _store(self, port: Port, contents: Any) -> None:
+        node = port.node
+        if not isinstance(contents, Node):
+            contents = self._leaf(fitted(contents, node), plain=True)
+        elif contents.shape not in (node.shape, ()) or not self.is_plain(contents):
+            self.stop_tracing("it gives a node something that is not numbers of its shape")
+        with switched(recording=False):
+            contents = self.as_plain(conform(contents, node))
+        if port.field == "grad":
+            self.gradients[node.order] = contents
+        else:
+            numbers = contents._numbers
+            super().write(node, "data", numbers if node.shape else fitted(numbers, node), False)
+            self.entries[node.order] = self.entry_of(contents)
+        if node.order < self.start:
+            self.trace.written[id(node), port.field] = port, self.entry_of(contents)
+
+    def store_gradient(self, node: Any, g: Any) -> None:
+        if node.op is None:
+            if g is not None and not self.is_plain(node):
+                self.write(node, "grad", self.gradient_of(node) + self.as_plain(g))
+        elif node.order < self.start:
+            self.stop_tracing("it calls backward() through a node that was recorded outside it")
+        else:
+            self.gradients[node.order] = g if isinstance(g, Node | None) else self._leaf(g, True)
+            self._forget((id(node), "grad"))
+
+    def replacing(self, base: Tensor) -> None:
+        if id(base) in self._given or base.order < self.start:
+            self.stop_tracing("it changes an argument or a captured array in place")
+
+    def wrote(self, base: Tensor) -> None:
+        if id(base) in self._port_of:
+            self._store(self._port_of[id(base)], base)
+        elif base.order < self.start:
+            self.trace.seen_by_views.add((id(base), "data"))
+
+
+def _own(x: Any) -> Any:
+    return x.copy() if isinstance(x, np.ndarray) else x
+
+
+def _watched_hash(node: Node) -> int:
+    """A node is hashed by its identity, but the number that it stands for would be by its value."""
+    engine = mode.engine
+    if engine.traces and node.order in engine.plain:
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if caller.partition(".")[0] not in OUR_PACKAGES:
+            engine.stop_tracing("it uses a traced number as a key, or puts one in a set")
+    return object.__hash__(node)
+
+
+def agree(x: Any, y: Any) -> bool:
+    """Whether two numbers or arrays are equal to rounding, in their own precision."""
+    x, y = np.asarray(x), np.asarray(y)
+    if x.shape != y.shape or np.array_equal(x, y):
+        return x.shape == y.shape
+    if x.dtype.kind != "f" or y.dtype.kind != "f":
+        return False
+    tolerance = 1000 * max(np.finfo(x.dtype).eps, np.finfo(y.dtype).eps)
+    scale = np.abs(x[np.isfinite(x)]).max(initial=0)
+    return bool(np.allclose(x, y, tolerance, tolerance * scale, equal_nan=True))

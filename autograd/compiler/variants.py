@@ -1,40 +1,47 @@
-"""One trace of a function, from the dry run to something that can be called."""
+"""Making a program for one way through a function, and checking it against a real run.
+
+The function first runs for real, under observation. If that had no side effect, it is safe to run
+again, on stand-ins, as a trace. The trace is kept only if it took the same way through the code and
+came to the same answer.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from operator import is_
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures.lifting import lift_arrays
+from autograd.compiler import fallback
+from autograd.compiler.captures.lifting import Lifting
+from autograd.compiler.captures.observer import Observer
 from autograd.compiler.captures.snapshot import Snapshot
-from autograd.compiler.captures.walk import Walk
+from autograd.compiler.fallback import Call
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.signatures import describe, result_builder, substitute
-from autograd.compiler.tracer import NeedsArrays, Tracer, Untraceable, bare_leaf
-from autograd.graph.modes import collector_paused, switched
+from autograd.compiler.trace import Untraceable
+from autograd.compiler.tracer import Tracer, agree
+from autograd.engine import Engine
+from autograd.graph.modes import switched
 from autograd.graph.node import Node
-from autograd.graph.tensor import Tensor
+from autograd.graph.tensor import Tensor, new_tensor
+from autograd.journal import Journal
+from autograd.ops import logic
 from autograd.transforms import trees
-from autograd.transforms.derivatives import plain
-
-Call = tuple[Sequence[Any], dict[str, Any]]
-_ONLY_ON_NODES = {*dir(Tensor), "gradients", "unroll", "find_nan"} - set(dir(np.ndarray)) | {"data"}
+from autograd.transforms.derivatives import as_plain_data
 
 
-class Raised(NeedsArrays):
-    """The function raised an error as it was traced. Another call may not."""
-
-
+@dataclass(eq=False)
 class Variant:
     """The program for one way through a function's branches."""
 
-    def __init__(self, program: Program, build_result: Callable[[Any, Any], Any]) -> None:
-        self.program, self.build_result = program, build_result
-        self.idle: list[Machine] = []
+    program: Program
+    build_result: Callable[[Any, Any], Any]
+    snapshot: Snapshot
+    """What the function read besides its arguments. The program holds while that is unchanged."""
+    idle: list[Machine] = field(default_factory=list)
 
     def machine(self) -> Machine:
         """A machine that no other thread is using. Put it back in `idle` afterwards."""
@@ -44,84 +51,152 @@ class Variant:
             return Machine(self.program)
 
 
-class Specialisation:
-    """What is known of a function for one kind of arguments, until its captures change."""
+class RealRun:
+    """One call of the function as the user wrote it, and all that was seen of it."""
 
-    def __init__(self, f: Callable[..., Any], objects: list[Any], lift: bool = True) -> None:
-        self.variants: list[Variant] = []
-        self.snapshot, self.objects = Snapshot(), objects  # held, since the key has their ids
-        self.original = f
-        self.lifted: dict[int, Node] = {}
-        self.f = lift_arrays(f, self.snapshot, self.lifted, {}) if lift else f
-        walk = Walk([self.f, *objects], self.snapshot)
-        self.obstacle = Untraceable(walk.reason) if walk.reason else None
-        """Why there will be no more variants."""
-        self.needs_nodes = bool(walk.names & _ONLY_ON_NODES)
-        """Whether it may use `x.tanh()` or the like. If not, it runs eagerly on plain arrays."""
-        self.proven: set[Any] = set()
-        """The forms of arguments on which it has run eagerly without complaint."""
-
-    def trace(self, call: Call, batched: bool) -> Variant:
-        """Compile the way that this call goes, or raise `Untraceable`. Nothing is left changed."""
-        with collector_paused():
-            tracer, result = self._dry_run(call)
-            if self.lifted:
-                self._compare_with_real_arrays(call, tracer, result)
-            results: list[Node] = []
-            with switched(tracer=tracer, recording=True):
-                build_result = result_builder(_one_number(result) if batched else result, results)
-            return Variant(Program(tracer, results, batched), build_result)
-
-    def _dry_run(self, call: Call) -> tuple[Tracer, Any]:
-        numbers: list[Any] = []
-        arrays: list[Any] = []
-        describe(call, numbers, arrays, [])
-        leaves = [bare_leaf(x) for x in (*numbers, *[array.view() for array in arrays])]
-        supply = iter(leaves[: len(numbers)]), iter(leaves[len(numbers) :])
-        args, kwargs = trees.map_leaves(lambda x: substitute(x, *supply), call)
-        tracer = Tracer(leaves, list(self.lifted.values()))
-        states = self.snapshot.generator_states()
-        given = trees.leaves([args, kwargs]), trees.paths([args, kwargs], "")
+    def __init__(
+        self, f: Callable[..., Any], call: Call, objects: list[Any], on_nodes: bool
+    ) -> None:
+        self.f, self.call, self.objects, self.on_nodes = f, call, objects, on_nodes
+        self.observer, self.journal, given = Observer([f, *objects]), Journal(), Snapshot()
+        _watch_arguments(call, given)
+        self.result: Any = None
+        self.error: Exception | None = None
         try:
-            with switched(tracer=tracer, nested=True):
-                result = trees.map_leaves(tracer.current, self.f(*args, **kwargs))
+            with switched(engine=self.journal), self.observer.observing(is_real=True):
+                result = fallback.run(f, call, on_nodes)
+            self.result = trees.map_leaves(as_plain_data, result)
         except Exception as error:
-            raise Raised(f"tracing it raised {type(error).__name__}: {error}") from error
-        finally:
-            side_effect = self.snapshot.undo(states)
-        if side_effect:
-            raise Untraceable(side_effect)
-        same_leaves = all(map(is_, given[0], trees.leaves([args, kwargs])))
-        if not same_leaves or given[1] != trees.paths([args, kwargs], ""):
-            raise NeedsArrays("it changes a list or a dict that it was given")
-        self._refuse_aliases(tracer)
-        return tracer, result
+            self.error = error
+        self.changed_state = self.observer.snapshot.side_effect()
+        self.obstacle = self.observer.reason or self.changed_state
+        """Why the function must not be run again for this call, or ""."""
+        if given.change() or self.journal.irreversible:
+            self.obstacle = "it changes an argument or a captured Tensor in place"
 
-    def _compare_with_real_arrays(self, call: Call, *lifted: Any) -> None:
-        """Code such as `isinstance(A, np.ndarray)` can tell a lifted array from the real one."""
+    def compile(self, batched: bool, holders: dict[int, Tensor]) -> Variant:
+        """Trace, check and compile, or raise `Untraceable`. Call `take_back` first."""
         try:
-            real = Specialisation(self.original, self.objects, lift=False)._dry_run(call)
+            return self._compile(batched, holders, self.observer.snapshot.arrays())
+        except _NeedsRealArrays:
+            return self._compile(batched, holders, [])
+
+    def _compile(self, batched: bool, holders: dict[int, Tensor], arrays: list[Any]) -> Variant:
+        def stand_in(array: np.ndarray) -> Node:
+            return tracer.lifted(holders.setdefault(id(array), new_tensor(None, array)))
+
+        tracer = Tracer()
+        lifting = Lifting(arrays, stand_in)
+        f = lifting.lift(self.f)
+        way, observer = self.observer.way, self.observer
+        if lifting.originals:
+            observer = Observer([f, *self.objects])
+            lifting.watch_originals(observer.snapshot)
+        try:
+            build_result, results, answer = self._trace(f, tracer, observer, batched)
+            if observer.way != way:
+                raise Untraceable("it takes another way through its code when it is traced")
+            if not (_same_answer(answer, self.result) and self._same_updates(tracer)):
+                raise Untraceable("it gives another answer when it is traced")
         except Untraceable:
-            return  # as when it looks up rows of a real array at traced indices
-        effects = [
-            [np.asarray(plain(x)) for x in trees.leaves([result, [*tracer.written.values()]])]
-            for tracer, result in (lifted, real)
-        ]
-        if len(effects[0]) != len(effects[1]) or not all(map(_agree, *effects)):
-            raise Untraceable("it treats captured arrays and Tensors differently")
-
-    def _refuse_aliases(self, tracer: Tracer) -> None:
-        held = [*self.snapshot.arrays(), *[x._data for x in self.lifted.values()]]
-        for node, name in tracer.written:
-            array = getattr(node, name)
-            if isinstance(array, np.ndarray) and any(array is x or array is x.base for x in held):
+            if lifting.originals:
+                raise _NeedsRealArrays from None
+            raise
+        held = [*observer.snapshot.arrays(), *arrays]
+        for port, _ in tracer.trace.written.values():
+            array = port.node._numbers if port.field == "data" else port.node._grad
+            if array is not None and any(array is x or array is x.base for x in held):
                 raise Untraceable("it changes a node whose array it also holds under another name")
+        return Variant(Program(tracer.trace, results, batched), build_result, observer.snapshot)
+
+    def _trace(self, f: Any, tracer: Tracer, observer: Observer, batched: bool) -> tuple[Any, ...]:
+        args, kwargs = call = stand_ins(self.call, tracer, self.on_nodes)
+        given = Snapshot()
+        _watch_arguments(call, given)
+        nodes: list[Node] = []
+        try:
+            with tracer.listening(), np.errstate(all="ignore"):
+                with observer.observing(is_real=False):
+                    result = f(*args, **kwargs)
+                if observer.catches:  # an error that it would catch must send the call back to it
+                    for node in tracer.may_raise:
+                        bool(logic.isfinite(node))
+                build_result = result_builder(_one_number(result) if batched else result, nodes)
+                results = list(map(tracer.entry_of, nodes))
+                numbers = [Engine.as_plain(tracer, x._numbers) for x in nodes]
+        except Exception as error:
+            raise Untraceable(f"tracing it raised {type(error).__name__}: {error}") from None
+        finally:
+            if side_effect := observer.snapshot.side_effect():
+                observer.snapshot.take_back_stand_ins()
+        if obstacle := observer.reason or side_effect:
+            raise Untraceable(obstacle)
+        if given.change():
+            raise Untraceable("it changes a list or a dict that it was given")
+        answer = build_result(
+            [x for x, node in zip(numbers, nodes) if not isinstance(node, Tensor)],
+            [np.asarray(x) for x, node in zip(numbers, nodes) if isinstance(node, Tensor)],
+        )
+        return build_result, results, answer
+
+    def take_back(self) -> None:
+        """Put the leaves back as they were before the run."""
+        self.after = self.journal.undo()
+
+    def put_back(self) -> None:
+        for contents in self.after.values():
+            contents.restore()
+
+    def _same_updates(self, tracer: Tracer) -> bool:
+        """Whether the trace left each older node's `.data` and `.grad` as the real run did."""
+        for key in self.after.keys() | tracer.trace.written.keys():
+            node = self.after[key].node if key in self.after else tracer.trace.written[key][0].node
+            before = node._numbers if key[1] == "data" else node._grad
+            real = self.after[key].numbers if key in self.after else before
+            traced = before
+            if key in tracer.trace.written:
+                data = key[1] == "data"
+                traced = (
+                    tracer.after[key].numbers if data else tracer.gradients[node.order]._numbers
+                )
+            if real is not traced and not agree(*[_or_zeros(x, node) for x in (real, traced)]):
+                return False
+        return True
 
 
-def _agree(x: np.ndarray, y: np.ndarray) -> bool:
-    if (x.shape, x.dtype) != (y.shape, y.dtype) or x.dtype.kind != "f":
-        return x.dtype == y.dtype and np.array_equal(x, y)
-    return np.allclose(x, y, 1000 * np.finfo(x.dtype).eps, 0, equal_nan=True)
+class _NeedsRealArrays(Exception):
+    """The trace failed with stand-ins for the captured arrays, but may work without."""
+
+
+def stand_ins(call: Call, tracer: Tracer, on_nodes: bool = False) -> Call:
+    """The arguments, with a node in the place of each float and array."""
+    numbers: list[Any] = []
+    arrays: list[Any] = []
+    describe(call, numbers, arrays, [])
+    values = [tracer.argument(float(x), not on_nodes) for x in numbers]
+    tensors = [tracer.argument(x, not on_nodes or x.dtype.kind != "f") for x in arrays]
+    supply = iter(values), iter(tensors)
+    return trees.map_leaves(lambda x: substitute(x, *supply), call)
+
+
+def _watch_arguments(x: Any, snapshot: Snapshot) -> None:
+    if type(x) is np.ndarray:
+        snapshot.watch_array(x)
+    elif isinstance(x, list | dict | tuple):
+        for item in x if isinstance(x, tuple) else snapshot.watch_container(x):
+            if type(item) is not float:
+                _watch_arguments(item, snapshot)
+
+
+def _or_zeros(gradient: Any, node: Node) -> Any:
+    return np.zeros(node.shape) if gradient is None else gradient
+
+
+def _same_answer(traced: Any, real: Any) -> bool:
+    if trees.paths(traced, "") != trees.paths(real, ""):
+        return False
+    pairs = [map(np.asarray, pair) for pair in zip(trees.leaves(traced), trees.leaves(real))]
+    return all(x.dtype == y.dtype and agree(x, y) for x, y in pairs)
 
 
 def _one_number(result: Any) -> Node:

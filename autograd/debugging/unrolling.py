@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -18,9 +19,12 @@ from autograd.graph.value import Value
 from autograd.interop.primitives import Primitive
 from autograd.ops import elementwise, linalg, reductions, shapes
 from autograd.ops.indexing import Assembly, scatter
+from autograd.ops.losses import Loss
 from autograd.ops.op import Op, Params
 
 MOST_VALUES = 2_000_000
+LARGE_SCORE = 30
+"""Below this, a softmax is written as in a textbook. Above it, the largest score is taken off."""
 
 
 def unroll(tensor: Node) -> Any:
@@ -38,7 +42,9 @@ def unroll(tensor: Node) -> Any:
 def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node, np.ndarray]:
     """The Values that stand for each node under `root`. `names` labels nodes that have no label."""
     order: list[Any] = forward_order(root)
-    work = sum(x.size * (x.operands[0].shape[-1] if x.op is linalg.matmul else 1) for x in order)
+    work = sum(
+        x.size * (np.shape(x.operands[0])[-1] if x.op is linalg.matmul else 1) for x in order
+    )
     if work > MOST_VALUES:
         raise ValueError(
             f"unrolling this graph takes about {work:,} Values, and the limit is {MOST_VALUES:,}. "
@@ -49,7 +55,7 @@ def unroll_all(root: Node, names: Mapping[Node, str] | None = None) -> dict[Node
     with switched(recording=True), np.errstate(all="ignore"):
         for node in order:
             if node.op is None:
-                result = np.array(seen.get(node, node._data), dtype=object)
+                result = np.array(seen.get(node, node._numbers), dtype=object)
             elif not isinstance(node, Tensor) and all(np.ndim(x) == 0 for x in node.operands):
                 inputs = [values[x][()] if isinstance(x, Node) else x for x in node.inputs]
                 same = node.op is shapes.as_value
@@ -83,7 +89,7 @@ def _leaves_as_seen(order: list[Any]) -> dict[Node, Any]:
         ]
         op = node.op
         if op.linear and isinstance(node, Tensor):  # it kept no copy, but its result can tell
-            pairs = [(op.on_arrays(operands, node.params), node._data)]
+            pairs = [(op.on_arrays(operands, node.params), node._numbers)]
         else:
             pairs = list(zip(operands, node.operands))
         if not all(x is y or np.allclose(x, y, 1e-6, 0, equal_nan=True) for x, y in pairs):
@@ -116,26 +122,68 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
         return np.expand_dims(result, axis) if params["keepdims"] else result
     if op is reductions.softmax_op or op is reductions.log_softmax_op:
         x, axis = inputs[0], params["axis"]
-        x = x - np.vectorize(Value.item, otypes=[float])(x).max(axis, keepdims=True)
+        top = _numbers(x).max(axis, keepdims=True)
+        x = x - top if abs(top).max(initial=0) > LARGE_SCORE else x
         e = np.exp(x)
         total = np.sum(e, axis, keepdims=True)
         return e / total if op is reductions.softmax_op else x - np.log(total)
-    if op is reductions.cross_entropy_op:
-        x, y = inputs
-        log_p = _on_values(reductions.log_softmax_op, [x], {"axis": (x.ndim - 1,)})
-        # A label of 0 adds nothing, though as a Value it still has a gradient of its own.
-        pairs = zip(y.flat, log_p.flat)
-        terms = [a * b for a, b in pairs if a != 0 or (isinstance(a, Value) and np.isfinite(b))]
-        return np.sum(terms) * (-x.shape[-1] / x.size)
+    if isinstance(op, Loss):
+        return _cross_entropy(op, inputs[0], inputs[1], **params)
+    if op is reductions.mean_op and all(inputs[0].shape[i] == 1 for i in params["axis"]):
+        op = reductions.sum_op  # with no division by 1
     if isinstance(op, Assembly):
         whole = np.zeros(params["shape"], dtype=object)
         for key, piece in zip(params["keys"], inputs):
             if op is scatter:
                 np.add.at(whole, key, piece)
             else:
-                whole[key] = piece[()]
+                whole[key] = piece[()] if not piece.shape else piece
         return whole
     return op.value(*inputs, **params)
+
+
+def _numbers(values: np.ndarray) -> np.ndarray:
+    return np.vectorize(lambda x: x.item() if isinstance(x, Value) else x, otypes=[float])(values)
+
+
+def _cross_entropy(
+    op: Loss, p: np.ndarray, y: np.ndarray, axis: tuple[int, ...], mean: bool
+) -> Any:
+    """As a learner would write it: −ln p for a target of 1, and no term for a target of 0."""
+
+    def term(p: Value, y: Any, flipped: bool) -> list[Value]:
+        if not isinstance(y, Value):
+            share = 1 - y if flipped else y
+            return (
+                [] if not share else [_log(p, flipped) if share == 1 else share * _log(p, flipped)]
+            )
+        log = _log(p, flipped)  # a target that is a Value has a gradient of its own, even at 0
+        return [(1 - y if flipped else y) * log] if np.isfinite(log) or y != flipped else []
+
+    sides = [False] if axis else [False, True]
+    shape = p.shape[:-1] if axis else p.shape
+    rows = zip(p.reshape(math.prod(shape), -1), y.reshape(math.prod(shape), -1))
+    terms = [[x for pair in zip(*row) for side in sides for x in term(*pair, side)] for row in rows]
+    if not mean:
+        return np.array([-_sum(row) for row in terms], object).reshape(shape)
+    total = -_sum([x for row in terms for x in row])
+    return total / len(terms) if len(terms) > 1 else total
+
+
+def _sum(terms: list[Value]) -> Any:
+    return sum(terms[1:], terms[0]) if terms else 0.0
+
+
+def _log(p: Value, flipped: bool) -> Value:
+    """ln p or ln(1 − p), from the scores if the probability has lost too many digits."""
+    if (1 - p.item() > 1e-6) if flipped else (p.item() > 1e-100):
+        return (1 - p if flipped else p).log()
+    if p.op is elementwise.sigmoid:
+        return -(p.inputs[0] if flipped else -p.inputs[0]).softplus()  # type: ignore[union-attr]
+    e, total = p.inputs if p.op is elementwise.divide else (None, None)
+    if isinstance(e, Value) and e.op is elementwise.exp and not flipped:
+        return e.inputs[0] - elementwise.log(total)
+    return (1 - p if flipped else p).log()
 
 
 @dataclass(eq=False, repr=False, slots=True)

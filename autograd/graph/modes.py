@@ -5,42 +5,41 @@ from __future__ import annotations
 import gc
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
+
+clock = count(1)
+"""Gives each new node its `order`."""
 
 
 class Mode(threading.local):
+    engine: Any
+    """The one way from a node to the code above it: an `Engine`, from `autograd/engine.py`."""
     recording = True
-    debugging = False
     nested = False
     """Inside a function that is being differentiated, where a gradient must itself be a node."""
-    tracer: Any = None
-    """Set while `jit` watches a function run. See `compiler/tracer.py`."""
+    unrecorded_since = 0
+    """When `no_grad` began. Leaves made since then are results, and not the user's parameters."""
+    read_only_before = 0
+    """Tensors that are older than this must not be written to."""
 
 
 mode = Mode()
 
-# Empty unless some thread is in an unusual mode. Every op asks, and a list answers far sooner
-# than a thread-local does.
-unusual: list[None] = []
-
 
 @contextmanager
-def switched(**settings: Any) -> Iterator[None]:
+def switched(**settings: object) -> Iterator[None]:
     before = {name: getattr(mode, name) for name in settings}
     vars(mode).update(settings)
-    counts = not mode.recording or mode.debugging or mode.tracer is not None
-    if counts:
-        unusual.append(None)
     try:
         yield
     finally:
         vars(mode).update(before)
-        if counts:
-            unusual.pop()
 
 
-def no_grad() -> Any:
+@contextmanager
+def no_grad() -> Iterator[None]:
     """Compute without recording: results are new leaves. Also works as a decorator.
 
     Inside the block, `p -= step` changes the leaf `p` itself.
@@ -50,17 +49,25 @@ def no_grad() -> Any:
     ...     (Value(3) * 2).inputs
     ()
     """
-    return switched(recording=False)
+    before = mode.recording, mode.unrecorded_since
+    if mode.recording:
+        mode.recording, mode.unrecorded_since = False, next(clock)
+    try:
+        yield
+    finally:
+        mode.recording, mode.unrecorded_since = before
 
 
-def debug() -> AbstractContextManager[None]:
-    """Raise `NonFiniteError`, with your source line, as soon as an op makes a NaN or an inf."""
-    return switched(debugging=True)
+@contextmanager
+def read_only() -> Iterator[None]:
+    """Like `no_grad`, but `t += v` and `t[i] = v` cannot change a node that exists already."""
+    with switched(recording=False, unrecorded_since=0, read_only_before=next(clock)):
+        yield
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work on a large graph, which has no cycles for Python's collector to keep looking for."""
+    """For work on a large graph, in which Python's garbage collector would find little to free."""
     collecting = gc.isenabled()
     if collecting:  # if another thread has paused it, that one may end the pause at any moment
         gc.disable()

@@ -27,30 +27,19 @@ def forward_order(*roots: Node, known: Container[Node] = ()) -> list[Node]:
     return order[:-1]
 
 
-def backward_order(
-    roots: Iterable[Node], stop: Container[Node] = ()
-) -> dict[Node, tuple[Any, ...]]:
-    """Each node with its inputs, after all the nodes that use it. Those in `stop` show none."""
-    uses = dict.fromkeys(roots, 0)
-    found, shared = list(uses), False
-    inputs: dict[Node, tuple[Any, ...]] = {}
-    for node in found:
-        inputs[node] = mine = () if node in stop else node.inputs
-        for x in mine:
-            if isinstance(x, Node):
-                if x in uses:
-                    uses[x] += 1
-                    shared = True
-                else:
-                    uses[x] = 1
-                    found.append(x)
-    if not shared:  # each node was found by its only use
-        return inputs
-    final = [node for node in found if not uses[node]]  # the roots that no other root uses
-    for node in final:
-        for x in inputs[node]:
-            if isinstance(x, Node):
-                uses[x] = left = uses[x] - 1
-                if not left:
-                    final.append(x)
-    return {node: inputs[node] for node in final}
+def creation_order(roots: Iterable[Node], since: int = 0) -> list[tuple[Node, tuple[Any, ...]]]:
+    """Each node that the roots depend on, with its inputs, in the order in which they were made.
+
+    The walk does not go behind a node that is older than `since`.
+    """
+    waiting = list(roots)
+    found: dict[int, tuple[Node, tuple[Any, ...]]] = {}
+    for node in waiting:
+        inputs = node.inputs  # first, since it may bring a written Tensor up to date
+        if node.order not in found:
+            found[node.order] = node, inputs
+            if node.order >= since:
+                for x in inputs:
+                    if isinstance(x, Node) and x.order not in found:
+                        waiting.append(x)
+    return [found[order] for order in sorted(found)]

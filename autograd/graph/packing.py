@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from autograd.graph.modes import mode
+from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor
 
 
@@ -21,36 +23,36 @@ class Pack:
     (array([10., 20.]), array([[30.]]))
     """
 
-    def __init__(self, leaves: Sequence[Any]) -> None:
+    def __init__(self, leaves: Sequence[Node]) -> None:
         self.leaves = leaves
         ends = accumulate([leaf.size for leaf in leaves], initial=0)
         self.places = [(leaf, slice(*span)) for leaf, span in zip(leaves, pairwise(ends))]
         self.tensors = isinstance(leaves[0], Tensor)
-        # Compiled code changes these numbers, and `jit` allows that only for numbers in a node.
-        self.whole = Tensor(0)
+        self.flat = np.empty(0)
 
     def join(self, pieces: Sequence[Any]) -> np.ndarray:
         """One array or number for each leaf, end to end."""
         return np.concatenate(pieces, axis=None) if self.tensors else np.array(pieces, float)
 
     def read(self) -> np.ndarray:
-        flat = self.whole._data
+        """The leaves' numbers, in an array that is read-only because they may share it."""
         for leaf in self.leaves:
-            if not self.tensors or leaf._data.base is not flat:
-                return self.join([leaf._data for leaf in self.leaves])
-        return flat
+            if not self.tensors or leaf._numbers.base is not self.flat:
+                flat = self.join([leaf.peek() for leaf in self.leaves])
+                flat.flags.writeable = False
+                return flat
+        return self.flat
 
     def write(self, flat: np.ndarray) -> None:
         """Give each leaf its part of `flat`: for a Tensor a view, until `.data` is read."""
+        write = mode.engine.write
         if self.tensors:
-            self.whole._data = flat
+            self.flat, flat.flags.writeable = flat, False
             for leaf, span in self.places:
-                part, shape = flat[span], leaf.shape
-                leaf._data = part if len(shape) == 1 else part.reshape(shape)
-                leaf._sealed = True
+                write(leaf, "data", flat[span].reshape(leaf.shape), False)
         else:
             for leaf, number in zip(self.leaves, flat.tolist()):
-                leaf._data = number
+                write(leaf, "data", number)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pack, (self.leaves,)  # a copy of a view is no longer a view

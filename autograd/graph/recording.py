@@ -2,92 +2,129 @@
 
 from __future__ import annotations
 
-from typing import Any
-from weakref import WeakValueDictionary
+from typing import Any, NoReturn
 
 import numpy as np
 
-import autograd
-from autograd.graph.modes import mode, unusual
+from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
-from autograd.graph.tensor import Tensor, as_floats, holds_nodes, stack_nested
-from autograd.graph.value import RECORDERS, Value, WideValue, count_uses
-from autograd.ops import elementwise, indexing, linalg, shapes
-from autograd.ops.op import Op, Operand, Params, quietly, shape_of
+from autograd.graph.operands import made_safe
+from autograd.graph.tensor import Tensor, new_tensor
+from autograd.graph.value import Value, record
+from autograd.graph.versions import layout_of, versions_at, view_of
+from autograd.ops import elementwise, linalg, shapes
+from autograd.ops.op import BUILT_IN, Op, Operand, Params, shape_of
 
-_blank = object.__new__
+_SCALARS = (Value, float, int, np.number, np.bool_)
 
 
-def leaf(data: Any) -> Any:
+class NotPlain(Exception):
+    """The graph has a node that the short backward pass cannot take."""
+
+
+class GeneralValue(Value):
+    """A Value with more to it than one or two inputs that each have a rule."""
+
+    __slots__ = ("_inputs", "_operands", "_origin")
+    _inputs: tuple[Any, ...]
+    _operands: tuple[Any, ...]
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return versions_at(self._inputs, self.order) if self.op is shapes.as_value else self._inputs
+
+    @property
+    def operands(self) -> tuple[Any, ...]:  # type: ignore[override]
+        return self._operands
+
+    @property
+    def _x(self) -> NoReturn:  # type: ignore[override]
+        raise NotPlain
+
+
+def new_value(op: Op | None, number: Any, inputs: Any = (), operands: Any = ()) -> Any:
+    node = object.__new__(GeneralValue)
+    node.op, node._numbers, node._inputs, node._operands = op, number, inputs, operands
+    node._grad, node.label, node._origin, node._trainable = 0.0, None, None, True
+    node.order = next(clock)
+    return node
+
+
+def leaf(data: Any, trainable: bool = True) -> Any:
     """A Value for a Python number, and a Tensor for anything else."""
-    return Value(data) if isinstance(data, int | float) else Tensor(data)
+    kind = Value if isinstance(data, int | float | Value) else Tensor
+    return kind(data, trainable=trainable)
 
 
 def constant(array: np.ndarray) -> Tensor:
     """A Tensor on this very array, which nothing may change from now on. No op needs to copy it."""
-    node, array = _blank(Tensor), array.view()
-    node._fill(elementwise.detach, array, (array,), (array,), {})
-    return node
+    array = array.view()
+    return new_tensor(elementwise.detach, array, (array,), (array,))
+
+
+def alias(x: Node, numbers: Any) -> Any:
+    """A node that holds these numbers and passes its gradient to `x`, whatever the mode."""
+    make = new_tensor if isinstance(x, Tensor) else new_value
+    return make(elementwise.identity, numbers, (x,), (numbers,))
 
 
 def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
-    """Record an op whose result is an array."""
+    """Compute an op on inputs that have a node among them, and record it."""
     operands: list[Any] = []
     exposed: Any = ()
     for x in inputs:
-        if type(x) is Tensor and x._sealed:
-            operands.append(x._data)
+        if type(x) is Tensor and x._sealed and (x._view is None or x._view.is_current()):
+            operands.append(x._numbers)
         elif type(x) is float or type(x) is int:
             operands.append(x)
         else:
+            scalars = op.elementwise
             for x in inputs:
                 if isinstance(x, Operand) and not isinstance(x, Node):  # it has ops of its own
                     return x._apply(op, inputs, params)
-            inputs, operands, exposed = _made_safe(op, inputs)
+                scalars = scalars and isinstance(x, _SCALARS)
+            if scalars:
+                return apply_to_values(op, inputs)
+            if op.views and (part := mode.engine.read_pending(op, inputs, params)) is not None:
+                return part
+            inputs, operands, exposed = made_safe(op, inputs)
             break
     try:
-        result = np.asarray(op.on_arrays(operands, params))
+        found = op.on_arrays(operands, params)
     except ValueError as error:
         raise _shape_error(op, inputs, error) from None
+    result = np.asarray(found)
+    if op.discrete and not mode.engine.traces:
+        return result[()]
     for data in exposed:
         if result is data or (result.base is not None and np.may_share_memory(result, data)):
-            result = result.copy(order="K")
+            result = result.copy(order="K").view()
             break
     if op is shapes.as_value:
-        node = record_value(op, result.item(), inputs, tuple(operands))
-    else:
-        node = _blank(Tensor)
-        node._fill(op, result, inputs, tuple(operands), params)
-    return in_mode(node) if unusual or op.discrete else node
-
-
-def in_mode(node: Any) -> Any:
-    """What the caller gets for a new node: itself, its plain data, or a leaf under `no_grad`."""
-    if mode.tracer:
-        return mode.tracer.record(node)
-    if node.op.discrete:
-        return node._data[()] if isinstance(node, Tensor) else node._data
-    if mode.debugging:
-        autograd.debugging.nans.check_forward(node)
-    if mode.recording:
-        return node
-    if not isinstance(node, Tensor):
-        return Value(node._data)
-    if node._data.base is not None or id(node._data) in map(id, node.operands):
-        node._data = node._data.copy()
-    node.op, node.inputs, node.operands, node.params = None, (), (), {}
+        return mode.engine.keep(new_value(op, result.item(), inputs, tuple(operands)))
+    node = object.__new__(Tensor)
+    node._fill(op, result, inputs, tuple(operands), params)
+    node = mode.engine.keep(node)
+    if op.views and type(found) is np.ndarray and isinstance(parent := inputs[0], Tensor):
+        if operands[0] is not layout_of(parent) and len(inputs) == 1:
+            found = op.value(layout_of(parent), **params)
+        node._view = view_of(parent, op, params, found, mode.recording)
     return node
 
 
 def apply_to_values(op: Op, inputs: tuple[Any, ...]) -> Any:
+    """The same for an op that makes one number from others."""
     # Only `and`, `or` and the like need their truth values left as they are.
     inputs = tuple([_number(x, op.discrete) for x in inputs])
-    operands = tuple([x._data if isinstance(x, Value) else x for x in inputs])
-    data = op.on_floats(*operands)
-    if op.discrete and not unusual:
-        return data
-    node = record_value(op, data if op.discrete else float(data), inputs, operands)
-    return in_mode(node) if unusual else node
+    operands = tuple([x._numbers if isinstance(x, Value) else x for x in inputs])
+    if 0 < len(op.rules) == len(inputs) < 3 and all(op.rules) and BUILT_IN.get(op.name) is op:
+        x, y = [x if isinstance(x, Value) else None for x in (*inputs, None)[:2]]
+        return record(op, x, operands[0], y, (*operands, None)[1])
+    number = op.on_floats(*operands)
+    if op.discrete and not mode.engine.traces:
+        return number
+    number = bool(number) if op.discrete else float(number)
+    return mode.engine.keep(new_value(op, number, inputs, operands))
 
 
 def _number(x: Any, keep_truth: bool) -> Any:
@@ -96,107 +133,39 @@ def _number(x: Any, keep_truth: bool) -> Any:
     return bool(x) if keep_truth and isinstance(x, bool | np.bool_) else float(x)
 
 
-def record_value(op: Op, data: Any, inputs: tuple[Any, ...], operands: tuple[Any, ...]) -> Any:
-    node: Any = _blank(Value if op in RECORDERS else WideValue)
-    if op in RECORDERS:
-        node._x, node._y = [x if isinstance(x, Value) else None for x in (*inputs, None)[:2]]
-        node._x_data, node._y_data = (*operands, None)[:2]
+def as_leaf(node: Any) -> Any:
+    """What a new node is under `no_grad`: a leaf with the same numbers and the same `order`."""
+    op = node.op
+    if op.remembered or (
+        op.moves and any(getattr(x, "_origin", None) is not None for x in node.inputs)
+    ):
+        result = _leaf_like(node)
+        result._origin = node
+        _cut_off(node)
+        return result
+    node.op, node._trainable = None, True
+    if isinstance(node, Tensor):
+        node._inputs, node._operands, node.params = (), (), {}
+    elif isinstance(node, GeneralValue):
+        node._inputs = node._operands = ()
     else:
-        node.inputs, node.operands = inputs, operands
-    node.op = op
-    node._data, node._grad, node.label = data, 0.0, None
-    count_uses(node)
+        node._x = node._y = None
     return node
 
 
-def alias(op: Op, x: Node, data: Any) -> Any:
-    """A node that holds `data` and has `x` as its one input, whatever the mode."""
-    if not isinstance(x, Tensor):
-        return record_value(op, data, (x,), (data,))
-    node = _blank(Tensor)
-    node._fill(op, data, (x,), (data,), {})
-    return node
+def _leaf_like(node: Any) -> Any:
+    result = (new_tensor if isinstance(node, Tensor) else new_value)(None, node._numbers)
+    result.order = node.order
+    return result
 
 
-def _made_safe(op: Op, inputs: tuple[Any, ...]) -> tuple[Any, Any, Any]:
-    """The inputs and their numbers, copied if the user could change them and a rule may read them.
-
-    Last come the arrays left uncopied, of which the result must not be a view.
-    """
-    operands, exposed = [], []
-    all_floats = True
-    keeps_inputs = not unusual or mode.recording or mode.tracer
-    for i, x in enumerate(inputs):
-        if isinstance(x, Tensor):
-            data, mutable = x._data, x.op is None and not x._sealed
-        elif type(x) is np.ndarray and x.dtype.kind in "fiub":
-            data, mutable = x, True
-        elif type(x) is float or type(x) is int:
-            operands.append(x)
-            continue
-        elif isinstance(x, Value):
-            operands.append(x._data)
-            continue
-        else:
-            return _made_safe(op, _tidied(inputs))
-        if mutable and op.linear and data is not x:
-            exposed.append(data)
-        elif mutable and keeps_inputs:
-            data = _snapshot(data)
-            if not isinstance(x, Node):
-                inputs = (*inputs[:i], data, *inputs[i + 1 :])
-        all_floats = all_floats and data.dtype.kind == "f"
-        operands.append(data)
-    return inputs, operands if all_floats else _promoted(op, operands), exposed
-
-
-@quietly
-def _tidied(inputs: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Inputs as nodes, arrays and Python numbers. Bare numbers adopt the others' precision."""
-    floats = {x.dtype for x in inputs if isinstance(x, Tensor) and x.dtype.kind == "f"}
-    tidy: list[Any] = []
-    for x in inputs:
-        if isinstance(x, Operand):
-            pass
-        elif isinstance(x, bool | np.bool_):
-            x = np.array(x)
-        elif isinstance(x, np.integer | np.floating):
-            x = x.item() if floats or isinstance(x, float) else np.array(x)
-        elif holds_nodes(x):
-            x = stack_nested(x)
-        elif isinstance(x, list | tuple):
-            x = as_floats(x, np.result_type(*floats, 0.0))
-        elif type(x) not in (int, float) and not (type(x) is np.ndarray and x.dtype.kind in "fiub"):
-            x = as_floats(x)
-        tidy.append(x)
-    return tuple(tidy)
-
-
-def _promoted(op: Op, operands: list[Any]) -> list[Any]:
-    """Integers take the floats' precision, where NumPy would widen float32 to float64."""
-    floats = {x.dtype for x in operands if type(x) is np.ndarray and x.dtype.kind == "f"}
-    if not floats or op.discrete or op in (indexing.index, indexing.scatter):
-        if op is elementwise.where and not mode.tracer:
-            return [operands[0], *[x * 1.0 for x in operands[1:]]]
-        return operands
-    dtype = np.result_type(*floats)
-    return [
-        shapes.astype_op(x, dtype=dtype) if type(x) is np.ndarray and x.dtype.kind in "iu" else x
-        for x in operands
-    ]
-
-
-_snapshots: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()
-
-
-def _snapshot(array: np.ndarray) -> np.ndarray:
-    """A private copy. A large array that is used again unchanged shares the copy it has."""
-    if array.size < 2048:
-        return array.copy(order="K")
-    known = _snapshots.get(id(array))
-    if known is None or known.dtype != array.dtype or not np.array_equal(known, array):
-        known = _snapshots[id(array)] = array.copy(order="K")
-    return known
+def _cut_off(node: Any) -> None:
+    """Let go of any graph behind a node that is kept only for its inputs' numbers."""
+    inputs = [_leaf_like(x) if getattr(x, "op", None) else x for x in node.inputs]
+    if type(node) is Value:
+        node._x = inputs[0]
+    else:
+        node._inputs = tuple(inputs)
 
 
 def _shape_error(op: Op, inputs: tuple[Any, ...], error: ValueError) -> Exception:

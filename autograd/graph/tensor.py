@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from autograd.errors import GradientError
-from autograd.graph.modes import mode, unusual
+from autograd.graph.access import Field
+from autograd.graph.arrays import as_objects
+from autograd.graph.conversion import as_floats, checked_label, holds_nodes, stack_nested
+from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
+from autograd.graph.versions import RECORD, History, View, versions_at, writes
 from autograd.ops import indexing, shapes
+from autograd.ops.op import Op, Params
 
 
 class Tensor(Node):
     """An array that remembers how it was computed. Plain NumPy calls on it are recorded.
 
     It copies `data`. Floats keep their precision, and integers become float64. A list that holds
-    nodes is stacked, and gradients flow back to them.
+    nodes is stacked, and gradients flow back to them. With `trainable=False` it is not a parameter,
+    and can be written to like any array.
 
     >>> W = Tensor([[1, 2], [3, 4]])
     >>> np.sum(np.array([1, 10]) @ W).backward()
@@ -26,93 +33,113 @@ class Tensor(Node):
            [10., 10.]])
     """
 
-    # A Tensor is `_sealed` if it holds floats that nothing will change, so that ops need no copy of
-    # them. A leaf stays so until `.data` hands its array out.
-    __slots__ = ("_sealed", "dtype", "inputs", "operands", "params", "shape")
+    __slots__ = (
+        "_checked", "_history", "_inputs", "_operands", "_origin", "_sealed", "_view", "params",
+        "shape",
+    )  # fmt: skip
+    _sealed: bool
+    """It holds floats that nothing will change, so ops need no copy of them. A leaf stays so until
+    `.data` hands its array out: that is copy-on-write."""
+    _history: History | None
+    _view: View | None
+    _checked: int
+    """When `_inputs` were last known to be the versions that the op saw."""
 
-    def __init__(self, data: Any, label: str | None = None, dtype: Any = None) -> None:
+    data: Field[np.ndarray]
+    grad: Field[np.ndarray]
+
+    def __init__(
+        self,
+        data: Any,
+        label: str | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        trainable: bool = True,
+    ) -> None:
         if dtype is not None and np.dtype(dtype).kind != "f":
             raise TypeError(f"a Tensor holds floats, not {np.dtype(dtype)}: use float32 or float64")
-        if isinstance(data, Node):
-            raise GradientError(
-                "Tensor(node) would cut the node off from its gradient. Use the node as it is, "
-                "or node.detach() for a new leaf"
-            )
-        if holds_nodes(data):
+        if isinstance(data, Node):  # refused, unless it is a plain array that `jit` is tracing
+            self._fill(None, as_floats(np.empty(data.shape, data.dtype), dtype), (), (), {})
+            self.data = data
+        elif holds_nodes(data):
             stacked = stack_nested(data)
             stacked = stacked if dtype is None else shapes.astype(stacked, dtype)
-            self._fill(stacked.op, stacked._data, stacked.inputs, stacked.operands, stacked.params)
+            self._fill(None, stacked._numbers, (), (), {})
+            for name in RECORD:
+                setattr(self, name, getattr(stacked, name))
         else:
             self._fill(None, as_floats(data, dtype), (), (), {})
-        self.label = label
-        if unusual and mode.tracer:
-            mode.tracer.adopt(self)
+        self.label = checked_label(label)
+        self._trainable = bool(trainable)
 
-    def _fill(self, op: Any, data: np.ndarray, inputs: Any, operands: Any, params: Any) -> None:
+    def _fill(
+        self, op: Op | None, numbers: np.ndarray, inputs: Any, operands: Any, params: Params
+    ) -> None:
         self.op = op
-        self.inputs = inputs
-        self.operands = operands
+        self._inputs = inputs
+        self._operands = operands
         self.params = params
-        self._data = data
-        self.shape = data.shape
-        self.dtype = dtype = data.dtype
-        self._sealed = dtype.kind == "f"
-        self._grad = None  # zeros, made only if someone looks
-        self.label = None
+        self._numbers = numbers
+        self.shape = numbers.shape
+        self._sealed = numbers.dtype.kind == "f"
+        self.order = self._checked = next(clock)
+        self._trainable = True
+        # The gradient is zeros, which are made only if someone looks.
+        self._grad = self.label = self._history = self._view = self._origin = None
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]
+        if self._checked < writes.latest:
+            mode.engine.catch_up(self)
+            self._checked = next(clock)
+            self._inputs = versions_at(self._inputs, self.order)
+        return self._inputs
+
+    @property
+    def operands(self) -> tuple[Any, ...]:  # type: ignore[override]
+        if self._checked < writes.latest:
+            mode.engine.catch_up(self)
+        return self._operands
 
     def _handed_out(self) -> np.ndarray:
+        """The numbers, for a user who may keep them or change them."""
         if self.op is not None:
-            self._data.flags.writeable = False  # rules will read it
-            return self._data
+            self._numbers.flags.writeable = False  # rules will read it
+            return self._numbers
         while self._sealed:
-            old = self._data  # earlier ops keep this one
-            new = old.copy()
-            if self._data is old:  # or another thread has changed it meanwhile
-                self._data, self._sealed = new, False
-        return self._data
-
-    def _replace(self, numbers: Any) -> None:
-        self._data, self._sealed = self._fitted(numbers), True
-
-    def _replace_gradient(self, numbers: Any) -> None:
-        zero = type(numbers) in (int, float) and numbers == 0
-        self._grad = None if zero else self._fitted(numbers)
+            old = self._numbers  # earlier ops keep this one
+            new = old.copy(order="K")
+            if self._numbers is old:  # or another thread has changed it meanwhile
+                self._numbers, self._sealed = new, False
+        return self._numbers
 
     def _gradient(self) -> np.ndarray:
         if self._grad is None:
-            self._grad = np.zeros(self.shape, self.dtype)
+            self._grad = np.zeros(self.shape, self._numbers.dtype)
         elif not self._grad.flags.writeable:  # shared with other nodes until someone looks
             self._grad = self._grad.copy()
         return self._grad
 
-    def _fitted(self, numbers: Any) -> np.ndarray:
-        array = as_floats(numbers, self.dtype)
-        if array.shape == self.shape:
-            return array
-        if array.ndim == 0:
-            return np.full(self.shape, array)
-        raise ValueError(
-            f"a Tensor of shape {self.shape} cannot take numbers of shape {array.shape}. "
-            "Reshape them, or make a new Tensor"
-        )
-
     def tolist(self) -> Any:
-        """The numbers as nested lists of floats, with no gradient attached."""
-        return self._numbers().tolist()
+        """The numbers as nested lists. Under `grad` they are Values, which keep the gradient."""
+        if not mode.nested:
+            return self._escaped().tolist()
+        return [row.tolist() for row in self] if self.shape else shapes.as_value(self)
 
-    def nonzero(self) -> Any:
-        return self._numbers().nonzero()
+    def nonzero(self) -> tuple[np.ndarray, ...]:
+        return self._escaped().nonzero()
 
-    def argsort(self, axis: int | None = -1) -> Any:
-        return self._numbers().argsort(axis)
+    def argsort(self, axis: int | None = -1, **options: Any) -> np.ndarray:
+        return self._escaped().argsort(axis, **options)
 
-    __getitem__ = indexing.getitem
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def __getitem__(self, key: Any) -> Tensor:
+        return indexing.getitem(self, key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        raise TypeError(
-            "a Tensor's entries cannot be assigned, because the graph would not see the change. "
-            "Build a new one with np.stack or np.where, or change a leaf with t.data[i] = number"
-        )
+        mode.engine.assign(self, key, value)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -120,55 +147,29 @@ class Tensor(Node):
         return self.shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
-        if unusual and mode.tracer and self in mode.tracer.lifted:
-            mode.tracer.give_up("it loops over a captured array")  # perhaps to fill a set
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, number: Any) -> bool:
         return bool((self == number).any())
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
-        if self.dtype.kind != "f":  # only the compiler makes these, for integer arguments and masks
-            raise TypeError("a traced index cannot pick from a plain array; use Tensor(array)[i]")
-        raise GradientError(
-            "turning a Tensor into a NumPy array would drop its gradient. Use the Tensor as it is, "
-            "np.stack([...]) in place of np.array([...]), or .data for the plain numbers"
-        )
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if self._numbers.dtype.kind != "f":  # only `jit` makes these, for integers and masks
+            mode.engine.stop_tracing(
+                "a traced index picks from a plain array: use Tensor(array)[i]"
+            )
+        return as_objects(self, dtype, copy, sys._getframe(1))
 
     def __repr__(self) -> str:
-        numbers = np.array2string(self._numbers(), separator=", ", prefix="Tensor(")
+        numbers = np.array2string(self._escaped(), separator=", ", prefix="Tensor(")
         dtype = "" if self.dtype == np.float64 else f", dtype={self.dtype}"
         label = "" if self.label is None else f", label={self.label!r}"
         return f"Tensor({numbers}{dtype}{label})"
 
 
-def as_floats(data: Any, dtype: Any = None) -> np.ndarray:
-    """A new array of floats, or an error if `data` is anything but real numbers."""
-    if isinstance(data, np.ma.MaskedArray):
-        raise TypeError("a masked array's mask would be ignored. Fill it first, with .filled(0)")
-    array = np.asarray(data)
-    if array.dtype == object and all(hasattr(x, "__float__") for x in array.flat):
-        array = array.astype(float)
-    if array.dtype.kind not in "fiub":
-        found = {"c": "complex numbers", "U": "text", "S": "text"}.get(array.dtype.kind)
-        raise TypeError(
-            f"expected real numbers, but this {type(data).__name__} holds "
-            f"{found or 'other things'}. Convert them to floats first"
-        )
-    if dtype is None:
-        dtype = array.dtype.newbyteorder("=") if array.dtype.kind == "f" else np.float64
-    return np.array(array, dtype, order="C")
-
-
-def holds_nodes(data: Any) -> bool:
-    """Whether nested lists, or an array of objects, have a node anywhere in them."""
-    if isinstance(data, np.ndarray):
-        return data.dtype == object and any(isinstance(x, Node) for x in data.flat)
-    if isinstance(data, list | tuple):
-        return any(type(x) is not float and holds_nodes(x) for x in data)
-    return isinstance(data, Node)
-
-
-def stack_nested(data: Any) -> Any:
-    nested = data.tolist() if isinstance(data, np.ndarray) else data
-    return nested if isinstance(nested, Node) else indexing.stack(nested)
+def new_tensor(
+    op: Op | None, numbers: np.ndarray, inputs: Any = (), operands: Any = (), params: Any = None
+) -> Tensor:
+    """A node on this very array, with no check and no copy."""
+    node = object.__new__(Tensor)
+    node._fill(op, numbers, inputs, operands, params or {})
+    return node

@@ -11,17 +11,18 @@ import weakref
 from typing import Any
 
 from autograd.errors import GradientError
-from autograd.graph.modes import mode
+from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
 from autograd.graph.order import forward_order
+from autograd.graph.recording import GeneralValue
 from autograd.graph.tensor import Tensor
-from autograd.graph.value import Value, WideValue, count_uses
+from autograd.graph.value import Value
 
-_RECORD = ("op", "_data", "_grad", "label")
+_RECORD = ("op", "_numbers", "_grad", "label", "trainable")
 _FIELDS: dict[type, tuple[str, ...]] = {
-    Value: (*_RECORD, "_x", "_x_data", "_y", "_y_data"),
-    WideValue: (*_RECORD, *WideValue.__slots__),
-    Tensor: (*_RECORD, "dtype", "inputs", "operands", "params", "shape"),
+    Value: (*_RECORD, *Value.__slots__),
+    GeneralValue: (*_RECORD, "inputs", "operands"),
+    Tensor: (*_RECORD, "inputs", "operands", "params"),
 }
 
 
@@ -55,12 +56,14 @@ _thread = threading.local()
 
 
 def reduce(node: Node) -> tuple[Any, ...]:
-    if mode.nested:
+    if mode.nested or mode.engine.is_plain(node):
         return _Original.copy, (_Original(node),)
+    mode.engine.stop_tracing("it copies or pickles a node")
+    mode.engine.catch_up(node)
     kind = next(kind for kind in type(node).__mro__ if kind in _FIELDS)
     listed, earlier = None, []
     if node.op is None:
-        node._handed_out()  # a shallow copy will share its array
+        _ = node.data  # a shallow copy will share its array
     else:
         listed = getattr(_thread, "listed", lambda: None)()
         if listed is None or node in listed.written:  # no pickler asks twice, so this is another
@@ -77,9 +80,12 @@ def reduce(node: Node) -> tuple[Any, ...]:
 
 def _rebuild(listed: Any, earlier: Any, kind: type, names: tuple[str, ...], fields: Any) -> Any:
     node: Any = object.__new__(kind)
-    for name, field in zip(names, fields):
-        setattr(node, name, field)
-    count_uses(node)
     if isinstance(node, Tensor):
+        node._fill(None, fields[names.index("_numbers")], (), (), {})
         node._sealed = False
+    elif isinstance(node, GeneralValue):
+        node._origin = None
+    node.order = next(clock)
+    for name, field in zip(names, fields):
+        setattr(node, f"_{name}" if name in ("inputs", "operands", "trainable") else name, field)
     return node

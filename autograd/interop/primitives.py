@@ -28,31 +28,22 @@ class Primitive(Op):
         if params and self.elementwise:
             raise TypeError(f"{self.name} is elementwise, so it takes inputs but no settings")
         if self.elementwise or not any(isinstance(x, Node) for x in inputs):
-            return self._apart(inputs, params)
+            return Op.__call__(self, *inputs, **params)
         scalars = not any(isinstance(x, Tensor | np.ndarray | list | tuple) for x in inputs)
         if scalars and not params and not np.ndim(self.on_arrays([*map(_number, inputs)], {})):
             return apply_to_values(self, inputs)
-        result = self._apart(inputs, params)
+        result = Op.__call__(self, *inputs, **params)
         return as_value(result) if scalars and not result.shape else result
 
-    def _apart(self, inputs: Sequence[Any], params: Params) -> Any:
-        """Outside code may write to the arrays that it gets or gives, so no leaf can share them."""
-        for x in inputs:
-            if isinstance(x, Tensor) and x.op is None:
-                x._handed_out()
-            elif isinstance(x, Tensor) and x.op and x.op.linear:  # perhaps a view of a leaf
-                x._data = x._data.copy()
-        result = Op.__call__(self, *inputs, **params)
-        if isinstance(result, Tensor):
-            result._sealed = False
-        return result
+    # Outside code may write to the arrays that it gets, or reuse the one that it gives, so it
+    # only ever meets copies.
 
     @quietly
     def on_arrays(self, inputs: Sequence[Any], params: Params) -> Any:
-        return self.value(*inputs, **params)  # in the caller's own context
+        return _own(self.value(*map(_own, inputs), **params))  # in the caller's own context
 
     def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
-        contribution = Op.pull(self, i, g, out, inputs, params)
+        contribution = _own(Op.pull(self, i, _own(g), _own(out), [*map(_own, inputs)], params))
         shape = shape_of(contribution)
         if contribution is None or shape not in (shape_of(inputs[i]), shape_of(out), ()):
             found = "None" if contribution is None else f"shape {shape}"
@@ -63,8 +54,12 @@ class Primitive(Op):
         return contribution
 
 
+def _own(x: Any) -> Any:
+    return x.copy() if isinstance(x, np.ndarray | Tensor) else x
+
+
 def _number(x: Any) -> np.float64:
-    return np.float64(x._data if isinstance(x, Node) else x)
+    return np.float64(x._numbers if isinstance(x, Node) else x)
 
 
 def primitive(

@@ -77,6 +77,14 @@ def _at_once(op: Op, inputs: tuple[Any, ...], params: Params, n: int) -> Any:
         )
     if op is indexing.index and _keeps_axes_in_place(params["key"]):
         return indexing.getitem(x.rows, (slice(None), *indexing.filled(params["key"], inputs)))
+    if op is indexing.write and all(map(_keeps_axes_in_place, params["keys"])):
+        whole = shapes.broadcast_op(_padded(x, ndim), shape=(n, *params["shape"]))
+        pieces = []
+        for key, y in zip(params["keys"][1:], inputs[1:]):
+            key = indexing.filled(key, inputs)
+            axes = indexing.getitem(shapes.outline(x), key).ndim if type(y) is Batch else 0
+            pieces.append(((slice(None), *key), _padded(y, axes)))
+        return indexing.overwrite(whole, pieces)
     if isinstance(op, indexing.Assembly) and all(map(_keeps_axes_in_place, params["keys"])):
         keys = [(slice(None), *indexing.filled(key, inputs)) for key in params["keys"]]
         pieces = [_padded(y, 0) for y in inputs]
@@ -95,4 +103,4 @@ def _product(x: Any, y: Any, ndim: int) -> Any:
 def _keeps_axes_in_place(key: indexing.Key) -> bool:
     """When index arrays stand apart, NumPy moves their axes to the front, before the hidden one."""
     picks = [i for i, k in enumerate(key) if not (k is None or k is ... or type(k) is slice)]
-    return indexing.is_basic(key) or picks[-1] - picks[0] < len(picks)
+    return not picks or indexing.is_basic(key) or picks[-1] - picks[0] < len(picks)

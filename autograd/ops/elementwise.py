@@ -1,6 +1,14 @@
-"""Ops that work entry by entry. Each is its value, then one rule for each input.
+"""The table of ops that work entry by entry. Each is a name, a value, and a rule for each input.
 
-Every rule has the form `upstream gradient × local derivative`.
+A rule takes the upstream gradient `g`, the op's result `out` and the op's inputs. It returns
+`g × local derivative`: that input's contribution. For `out = x * y`, the local derivative ∂out/∂x
+is `y`, so the rule for `x` is `g * y`. A rule of None means that no gradient flows to that input.
+
+The value is written for NumPy arrays, and `scalar` is the same for Python floats, which is quicker
+and optional. `symbol` is for pictures. The other options are explained in `op.py`.
+
+To add an op, add a line to the table: `cube = op("cube", lambda x: x**3, lambda g, out, x: g * 3 *
+x**2)`. Then `cube(v)` works on Values and Tensors.
 """
 
 import math
@@ -49,7 +57,7 @@ remainder = op("remainder", np.remainder,
 negative = op("negative", np.negative, lambda g, out, x: -g, scalar=operator.neg, linear=True)
 square = op("square", lambda x: x * x, lambda g, out, x: g * 2 * x, scalar=lambda x: x * x)
 sqrt = op("sqrt", np.sqrt, lambda g, out, x: g / (2 * out), scalar=math.sqrt)
-absolute = op("abs", np.abs, lambda g, out, x: g * sign(x), scalar=abs)
+absolute = op("abs", np.abs, lambda g, out, x: g * kink(sign(x), x), scalar=abs)
 
 exp = op("exp", np.exp, lambda g, out, x: g * out, scalar=math.exp)
 expm1 = op("expm1", np.expm1, lambda g, out, x: g * exp(x), scalar=math.expm1)
@@ -59,8 +67,8 @@ log2 = op("log2", np.log2, lambda g, out, x: g / (x * math.log(2)), scalar=math.
 log10 = op("log10", np.log10, lambda g, out, x: g / (x * math.log(10)), scalar=math.log10)
 logaddexp = op("logaddexp",
     lambda x, y: np.maximum(x, y) + np.log1p(np.exp(-np.abs(np.where(x == y, 0, x - y)))),
-    lambda g, out, x, y: g * sigmoid(x - y),
-    lambda g, out, x, y: g * sigmoid(y - x))
+    lambda g, out, x, y: g * sigmoid(_gap(x, y)),
+    lambda g, out, x, y: g * sigmoid(_gap(y, x)))
 
 sin = op("sin", np.sin, lambda g, out, x: g * cos(x), scalar=math.sin)
 cos = op("cos", np.cos, lambda g, out, x: -g * sin(x), scalar=math.cos)
@@ -79,13 +87,13 @@ arctan2 = op("arctan2", np.arctan2,
     lambda g, out, y, x: -g * y / (x * x + y * y),
     scalar=math.atan2)
 hypot = op("hypot", np.hypot,
-    lambda g, out, x, y: g * x / patch(out, out == 0),
-    lambda g, out, x, y: g * y / patch(out, out == 0),
+    lambda g, out, x, y: g * over_length(x, out),
+    lambda g, out, x, y: g * over_length(y, out),
     scalar=math.hypot)
 
 sigmoid = op("sigmoid", lambda x: 1 / (1 + np.exp(-x)),
     lambda g, out, x: g * out * (1 - out),
-    scalar=lambda x: 1 / (1 + math.exp(-x)))
+    scalar=lambda x: 1 / (1 + math.exp(-x)), remembered=True)
 softplus = op("softplus", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     lambda g, out, x: g * sigmoid(x))
 relu = op("relu", lambda x: np.maximum(x, 0),
@@ -105,19 +113,22 @@ where = op("where", np.where,
     None,
     lambda g, out, condition, x, y: where(condition, g, 0.0),
     lambda g, out, condition, x, y: where(condition, 0.0, g),
-    scalar=lambda condition, x, y: float(x if condition else y))
+    scalar=lambda condition, x, y: float(x if condition else y), selects=True)
 
 # Flat wherever they have a slope at all, so they pass no gradient.
 sign = op("sign", np.sign, None)
-step = op("step", lambda x: np.maximum(np.sign(x), 0), None)
+step = op("step", lambda x: np.maximum(np.sign(x), 0), None, remembered=True)
 floor = op("floor", np.floor, None)
 ceil = op("ceil", np.ceil, None)
 rint = op("round", np.rint, None)
 trunc = op("trunc", np.trunc, None)
 floor_divide = op("floor_divide", np.floor_divide, None, None, symbol="//")
 
-identity = op("identity", lambda x: x, unchanged, scalar=float, linear=True)
+identity = op("identity", lambda x: np.asarray(x, order="C"), unchanged,
+    scalar=float, linear=True, moves=True)
 detach = op("detach", lambda x: x, None, scalar=float, linear=True)
+
+# The ops below serve rules. They matter only at single points, or for higher derivatives.
 
 # `x`, but 1 where it is `unsafe`. It keeps a rule finite at a single point and changes nothing
 # anywhere else, so higher derivatives stay right. Formulas print it as `x`.
@@ -125,7 +136,27 @@ patch = op("patch", lambda x, unsafe: np.where(unsafe, 1, x),
     lambda g, out, x, unsafe: where(unsafe, 0.0, g),
     None,
     scalar=lambda x, unsafe: 1.0 if unsafe else x)
+# A `slope` that is only a convention where `at` is 0. It has no derivative there, so that is NaN.
+kink = op("kink", lambda slope, at: slope,
+    unchanged,
+    lambda g, out, slope, at: 0 / (1.0 * (at != 0)) * g,
+    scalar=lambda slope, at: float(slope))
+# log(x), when the result is known more exactly than x is.
+known_log = op("known_log", lambda x, known: known,
+    lambda g, out, x, known: g / x,
+    None)
 # fmt: on
+
+
+def over_length(x: Any, length: Any) -> Any:
+    """x / length, and by convention 0 where both are 0."""
+    return kink(x / patch(length, length == 0), length)
+
+
+def _gap(x: Any, y: Any) -> Any:
+    """x − y, and 0 where both are the same infinity."""
+    tied = (x == y) & (abs(x) == math.inf)
+    return patch(x, tied) - patch(y, tied)
 
 
 def _base(x: Any, y: Any) -> Any:
@@ -150,7 +181,7 @@ def clip(x: Any, min: Any = None, max: Any = None, **bounds: Any) -> Any:
     if bounds:
         raise TypeError(f"clip takes no argument called {next(iter(bounds))}; leave it out")
     x = x if low is None else maximum(x, low)
-    return x if high is None else minimum(x, high)
+    return identity(x) if high is None and low is None else x if high is None else minimum(x, high)
 
 
 def round_to(x: Any, decimals: int = 0) -> Any:

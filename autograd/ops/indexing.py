@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from autograd.ops.elementwise import identity
 from autograd.ops.op import Op, Operand, Params, declare, shape_of
 from autograd.ops.shapes import at_least, ravel, reshape
 
@@ -20,7 +21,7 @@ EVERYTHING = slice(None)
 
 @dataclass(frozen=True)
 class Slot:
-    """The place in a key of an index that the compiler is tracing: it is the op's nth input."""
+    """In a key, an index that the compiler is tracing. It is the op's nth input."""
 
     n: int
 
@@ -34,7 +35,7 @@ def is_basic(key: Key) -> bool:
     return not any(isinstance(k, np.ndarray | Slot | bool) for k in key)
 
 
-def _frozen(key: Any, inputs: list[Any]) -> Key:
+def frozen(key: Any, inputs: list[Any]) -> Key:
     """A key that later changes cannot reach. Indices that are nodes move to `inputs`."""
     parts: list[Any] = []
     for k in key if isinstance(key, tuple) else (key,):
@@ -66,10 +67,10 @@ def _scatter(*inputs: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.nd
     return result
 
 
-def _join(*pieces: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarray:
-    result = np.empty(shape, _common_dtype(pieces))
-    for key, piece in zip(keys, pieces):
-        result[key] = piece
+def _join(*inputs: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarray:
+    result = np.empty(shape, _common_dtype(inputs[: len(keys)]))
+    for key, piece in zip(keys, inputs):
+        result[filled(key, inputs)] = piece
     return result
 
 
@@ -90,29 +91,67 @@ class Assembly(Op):
         return getitem(g, filled(params["keys"][i], inputs))
 
 
+class Write(Assembly):
+    """The first piece is the whole array, and the others replace entries that do not overlap."""
+
+    __slots__ = ()
+
+    def pull(self, i: int, g: Any, out: Any, inputs: Sequence[Any], params: Params) -> Any:
+        if i == 0:
+            return overwrite(g, [(filled(key, inputs), 0.0) for key in params["keys"][1:]])
+        return Assembly.pull(self, i, g, out, inputs, params)
+
+
 index = declare(
     "index",
     lambda *inputs, key: np.asarray(inputs[0])[filled(key, inputs)],
     lambda g, out, *inputs, key: place([(filled(key, inputs), g)], shape_of(inputs[0])),
     linear=True,
+    views=True,
+    moves=True,
 )
 scatter = declare("scatter", _scatter, kind=Assembly, linear=True)
-stack_op = declare("stack", _join, kind=Assembly, linear=True)
-concatenate_op = declare("concatenate", _join, kind=Assembly, linear=True)
+stack_op = declare("stack", _join, kind=Assembly, linear=True, moves=True)
+concatenate_op = declare("concatenate", _join, kind=Assembly, linear=True, moves=True)
+write = declare("write", _join, kind=Write, linear=True, selects=True)
+diagonal_op = declare(
+    "diagonal",
+    np.diagonal,
+    lambda g, out, x, **which: place([(_diagonal_key(shape_of(x), **which), g)], shape_of(x)),
+    linear=True,
+    views=True,
+)
 
 
 def getitem(x: Any, key: Any) -> Any:
     """`x[key]`, for any key that NumPy takes."""
     inputs = [x]
-    key = _frozen(key, inputs)
+    key = frozen(key, inputs)
     return index(*inputs, key=key)
 
 
 def place(pieces: Sequence[tuple[Any, Any]], shape: tuple[int, ...]) -> Any:
     """Zeros of `shape`, with each (key, piece) added at its key."""
     inputs = [piece for _, piece in pieces]
-    keys = tuple([_frozen(key, inputs) for key, _ in pieces])
+    keys = tuple([frozen(key, inputs) for key, _ in pieces])
     return scatter(*inputs, keys=keys, shape=shape)
+
+
+def overwrite(whole: Any, pieces: Sequence[tuple[Any, Any]]) -> Any:
+    """A copy of `whole`, with each (key, piece) written at its key."""
+    inputs = [whole, *[piece for _, piece in pieces]]
+    keys = ((...,), *[frozen(key, inputs) for key, _ in pieces])
+    return write(*inputs, keys=keys, shape=shape_of(whole))
+
+
+def diagonal(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    axis1, axis2 = normalize_axis_tuple((axis1, axis2), len(shape_of(x)))
+    return diagonal_op(x, offset=offset, axis1=axis1, axis2=axis2)
+
+
+def _diagonal_key(shape: tuple[int, ...], **which: int) -> Key:
+    grids = np.indices(shape, sparse=True)
+    return tuple([np.diagonal(np.broadcast_to(grid, shape), **which) for grid in grids])
 
 
 def _pieces(arrays: Any) -> list[Any]:
@@ -184,14 +223,27 @@ def flip(x: Any, axis: Any = None) -> Any:
 
 
 def take(x: Any, indices: Any, axis: int | None = None) -> Any:
+    picked = along(ravel(x), 0, indices) if axis is None else along(x, axis, indices)
+    return identity(picked) if isinstance(indices, int | np.integer) else picked  # never a view
+
+
+def along(x: Any, axis: int, index: Any) -> Any:
+    """`x[..., index, ...]`, with the index on that axis."""
+    return getitem(x, (EVERYTHING,) * normalize_axis_index(axis, len(shape_of(x))) + (index,))
+
+
+def roll(x: Any, shift: Any, axis: Any = None) -> Any:
     if axis is None:
-        return getitem(ravel(x), (indices,))
-    return getitem(x, (EVERYTHING,) * normalize_axis_index(axis, x.ndim) + (indices,))
+        return reshape(roll(ravel(x), shift, 0), shape_of(x))
+    for by, i in np.broadcast(shift, axis):
+        cut = -int(by) % (shape_of(x)[i] or 1)
+        x = concatenate([along(x, i, slice(cut, None)), along(x, i, slice(cut))], int(i))
+    return x
 
 
 def diff(x: Any, n: int = 1, axis: int = -1) -> Any:
     for _ in range(n):
-        x = take(x, slice(1, None), axis) - take(x, slice(-1), axis)
+        x = along(x, axis, slice(1, None)) - along(x, axis, slice(-1))
     return x
 
 

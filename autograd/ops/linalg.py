@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import multiply
-from autograd.ops.indexing import getitem, place, rearranged, stack
+from autograd.ops.indexing import diagonal, getitem, place, stack
 from autograd.ops.op import Operand, declare, shape_of
 from autograd.ops.reductions import sum_
 from autograd.ops.shapes import broadcast_to, expand_dims, outline, ravel, reshape, swapaxes
@@ -84,12 +84,12 @@ def inv(a: Any) -> Any:
 
 def trace(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     """The sum of a diagonal."""
-    return sum_(rearranged(np.diagonal, x, offset, axis1, axis2), axis=-1)
+    return sum_(diagonal(x, offset, axis1, axis2), axis=-1)
 
 
 def diag(x: Any, k: int = 0) -> Any:
     if x.ndim != 1:
-        return rearranged(np.diag, x, k)
+        return diagonal(x, k)
     i, n = np.arange(len(x)), len(x) + abs(k)
     return place([((i + max(-k, 0), i + max(k, 0)), x)], (n, n))
 

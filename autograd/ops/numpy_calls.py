@@ -15,6 +15,11 @@ from autograd.ops import elementwise as each
 from autograd.ops import indexing, linalg, logic, reductions, shapes
 from autograd.ops.op import BUILT_IN, Operand, shape_of
 
+
+def _widened(x: Any) -> Any:
+    return shapes.astype(x, float) if getattr(x, "dtype", None) == np.float32 else x
+
+
 UFUNCS: dict[Any, Callable[..., Any]] = {
     **{
         getattr(np, name): op
@@ -24,7 +29,7 @@ UFUNCS: dict[Any, Callable[..., Any]] = {
     np.rint: each.rint,
     np.fabs: each.absolute,
     np.positive: each.identity,
-    np.float_power: each.power,
+    np.float_power: lambda x, y: each.power(*map(_widened, (x, y))),
     np.reciprocal: lambda x: 1 / x,
     np.exp2: lambda x: 2.0**x,
     np.deg2rad: lambda x: x * (math.pi / 180),
@@ -51,12 +56,34 @@ REDUCTIONS: dict[Any, Callable[..., Any]] = {
 
 
 def _like(make: Callable[..., Any]) -> Callable[..., Any]:
-    """`np.zeros_like` and its kin read only the shape and dtype."""
-    return lambda x, *args, **kwargs: make(np.empty(x.shape, x.dtype), *args, **kwargs)
+    """`np.zeros_like` and its relatives read only the shape and dtype."""
+    return lambda x, *args, **kwargs: x._writable(make(np.empty(x.shape, x.dtype), *args, **kwargs))
+
+
+def _full_like(x: Any, fill_value: Any, dtype: Any = None, **options: Any) -> Any:
+    if not isinstance(fill_value, Operand):
+        return _like(np.full_like)(x, fill_value, dtype, **options)
+    blank = np.zeros_like(x, dtype, **options)
+    return shapes.astype(shapes.broadcast_to(fill_value, blank.shape), blank.dtype)
+
+
+def _made_like(like: Operand, function: Any, args: Any, kwargs: Any) -> Any:
+    """`np.zeros(shape, like=x)` and the other calls that take `like`."""
+    if function is np.full:
+        return _full_like(like, *args[1:], shape=args[0], **kwargs)
+    if function in (np.array, np.asarray):
+        made: Any = args[0] if isinstance(args[0], Operand) else indexing.stack([args[0]])[0]
+        if isinstance(made, Operand):
+            return made if function is np.asarray else each.identity(made)
+        return like._writable(np.array(made, *args[1:2] or [kwargs.get("dtype", float)]))
+    return like._writable((np.zeros if function is np.empty else function)(*args, **kwargs))
+
+
+TAKE_LIKE = (np.zeros, np.ones, np.empty, np.full, np.eye, np.identity, np.array, np.asarray)
 
 
 def _plain(x: Any) -> Any:
-    return x._numbers() if hasattr(x, "_numbers") else x
+    return x._escaped() if hasattr(x, "_escaped") else x
 
 
 def _of_data(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,7 +99,7 @@ def _where(condition: Any, *branches: Any) -> Any:
     return each.select(condition, *branches) if branches else _of_data(np.where)(condition)
 
 
-_MOVE_ENTRIES = (np.roll, np.tile, np.repeat, np.diagonal, np.fliplr, np.flipud, np.take_along_axis)
+_MOVE_ENTRIES = (np.tile, np.repeat, np.take_along_axis)
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.where: _where,
@@ -110,6 +137,10 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.split: indexing.split,
     np.array_split: partial(indexing.split, how=np.array_split),
     np.flip: indexing.flip,
+    np.flipud: partial(indexing.flip, axis=0),
+    np.fliplr: partial(indexing.flip, axis=1),
+    np.roll: indexing.roll,
+    np.diagonal: indexing.diagonal,
     np.take: indexing.take,
     np.diff: indexing.diff,
     **{f: partial(indexing.rearranged, f) for f in _MOVE_ENTRIES},
@@ -132,9 +163,11 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.shape: shape_of,
     np.ndim: lambda x: x.ndim,
     np.size: lambda x, axis=None: np.size(shapes.outline(x), axis),
-    np.result_type: lambda *xs: np.result_type(*[getattr(x, "_data", x) for x in xs]),
-    np.full_like: lambda x, fill_value, dtype=None: np.zeros_like(x, dtype) + fill_value,
-    **{f: _like(f) for f in (np.zeros_like, np.ones_like, np.empty_like)},
+    np.result_type: lambda *xs: np.result_type(*[getattr(x, "_numbers", x) for x in xs]),
+    np.full_like: _full_like,
+    np.zeros_like: _like(np.zeros_like),
+    np.empty_like: _like(np.zeros_like),
+    np.ones_like: _like(np.ones_like),
     **{f: _of_data(f) for f in (np.argsort, np.nonzero, np.count_nonzero, np.searchsorted)},
     **{f: _of_data(f) for f in (np.allclose, np.isclose, np.array_equal)},
 }
@@ -148,12 +181,32 @@ def _no_derivative(name: str) -> GradientError:
     )
 
 
-def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-    if "out" in kwargs:
+def _checked_target(target: Any) -> Any:
+    if not isinstance(target, Operand):
         raise GradientError(
-            "a NumPy array cannot hold a gradient, so a node cannot be written into one. "
-            "Write `a = a + x` in place of `a += x` or `out=a`"
+            "a NumPy array cannot hold a gradient, so a node cannot be written into one. Write "
+            "`a = a + x` in place of `a += x`, or make `a` with np.zeros_like(x). To change a "
+            "leaf's .data, use the other node's .data too"
         )
+    return target
+
+
+def _add_at(target: Any, key: Any, change: Any) -> None:
+    if indexing.is_basic(indexing.frozen(key, [])):
+        target[key] = target[key] + change
+    else:
+        change = indexing.stack(change) if isinstance(change, list | tuple) else change
+        target += indexing.place([(key, change)], target.shape)
+
+
+def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    if method == "at" and ufunc in (np.add, np.subtract):
+        target, key, change = inputs
+        return _add_at(_checked_target(target), key, change if ufunc is np.add else -change)
+    if "out" in kwargs:
+        target = _checked_target(*kwargs.pop("out"))
+        target[...] = getattr(ufunc, method)(*inputs, **kwargs)
+        return target
     if method == "reduce" and ufunc in REDUCTIONS:
         return REDUCTIONS[ufunc](*inputs, **{"axis": 0, **kwargs})
     if method == "outer" and ufunc in UFUNCS and not kwargs:
@@ -168,6 +221,8 @@ def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
 
 
 def call_function(self: Operand, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if function in TAKE_LIKE:
+        return _made_like(self, function, args, kwargs)
     if function not in FUNCTIONS:
         raise _no_derivative(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")
     ours = FUNCTIONS[function]

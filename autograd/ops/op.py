@@ -11,15 +11,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
 Rule = Callable[..., Any]
 Params = Mapping[str, Any]
 
-# Python refuses some arithmetic (1 / 0, log(-1), exp(1000)) that NumPy answers with inf or NaN.
-REFUSED = (ArithmeticError, ValueError)
+N = TypeVar("N", bound="Operand")
+
 quietly = np.errstate(all="ignore")
 _QUIET = Context()  # the same but quicker to enter, for code that needs no other context
 _QUIET.run(np.seterr, all="ignore")
@@ -29,6 +29,10 @@ _PYTHON_NUMBERS = {float, int, bool}
 BUILT_IN: dict[str, Op] = {}
 
 
+def _on_arrays_only(*inputs: float) -> float:
+    raise ArithmeticError
+
+
 class Operand:
     """Something that takes over when an op is called on it: a node, or a symbol in a formula."""
 
@@ -36,6 +40,10 @@ class Operand:
 
     def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
         raise NotImplementedError
+
+    def _writable(self, array: np.ndarray) -> Any:
+        """What `np.zeros_like(self)` and its relatives give, from the array that NumPy would."""
+        return array
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -49,8 +57,8 @@ class Op:
     """One for each input. None means that no gradient flows to that input."""
     symbol: str = ""
     """How the op is written between its inputs, if it is an operator."""
-    scalar: Callable[..., Any] | None = None
-    """The same as `value`, but quicker on Python floats."""
+    scalar: Callable[..., Any] = _on_arrays_only
+    """The same as `value`, but quicker on Python floats. Where it raises, `value` is used."""
     elementwise: bool = False
     """Each entry of the result depends on the same entry of each broadcast input."""
     linear: bool = False
@@ -59,7 +67,21 @@ class Op:
     """Linear in each input separately, like a matrix product."""
     discrete: bool = False
     """The result is a truth value or an integer, which callers get as plain data."""
+    views: bool = False
+    """In NumPy the result may be a view, which shares its entries with the first input."""
+    moves: bool = False
+    """Each entry of the result is an entry of an input."""
+    selects: bool = False
+    """It drops some entries of its inputs, and their NaNs must not reach a gradient."""
+    remembered: bool = False
+    """Its result keeps the input even under `no_grad`, because a loss will look behind it."""
+    shown: int | None = None
+    """How many inputs are the user's. Any further ones are our own workings."""
 
+    @overload
+    def __call__(self, x: N, /) -> N: ...
+    @overload
+    def __call__(self, *inputs: Any, **params: Any) -> Any: ...
     def __call__(self, *inputs: Any, **params: Any) -> Any:
         for x in inputs:
             if isinstance(x, Operand):
@@ -72,13 +94,14 @@ class Op:
         return _QUIET.copy().run(self.value, *inputs, **params)
 
     def on_floats(self, *inputs: Any) -> Any:
-        if self.scalar is not None:
-            try:
-                return self.scalar(*inputs)
-            except REFUSED:
-                pass
-        result = self.on_arrays([*map(np.float64, inputs)], {})
-        return bool(result) if self.discrete else float(result)
+        try:
+            return self.scalar(*inputs)
+        except (
+            ArithmeticError,
+            ValueError,
+        ):  # Python refuses 1 / 0 and log(-1), and NumPy does not
+            result = self.on_arrays([*map(np.float64, inputs)], {})
+            return bool(result) if self.discrete else float(result)
 
     def differentiable(self, i: int) -> bool:
         """Whether a gradient flows to input `i`."""

@@ -3,25 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 
 from autograd.ops import elementwise as each
 from autograd.ops import indexing, linalg, logic, numpy_calls, reductions, shapes
-from autograd.ops.op import Op, Operand
+from autograd.ops.op import N, Op, Operand
 
 
-def _method(op: Op) -> Callable[..., Any]:
+class Method(Protocol):
+    """The type of a method whose result is the same kind of thing as its object."""
+
+    def __get__(self, x: N, owner: type | None = None, /) -> Callable[..., N]: ...
+
+
+def _same_kind(*functions: Callable[..., Any]) -> tuple[Method, ...]:
+    return cast(tuple[Method, ...], functions)
+
+
+def _method(op: Op) -> Method:
     def method(*inputs: Any, **params: Any) -> Any:
         return inputs[0]._apply(op, inputs, params)
 
     method.__name__ = op.name
-    return method
+    return cast(Method, method)
 
 
-def _both_ways(op: Op) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    return lambda x, y: x._apply(op, (x, y), {}), lambda y, x: y._apply(op, (x, y), {})
+def _comparison(op: Op) -> Callable[[Any, Any], Any]:
+    return lambda x, y: x._apply(op, (x, y), {})
+
+
+def _both_ways(op: Op) -> tuple[Method, ...]:
+    return _same_kind(lambda x, y: x._apply(op, (x, y), {}), lambda y, x: y._apply(op, (x, y), {}))
 
 
 def _equality(op: Op) -> Any:
@@ -61,8 +75,8 @@ class Operators(Operand):
     __neg__, __pos__, __abs__ = map(_method, (each.negative, each.identity, each.absolute))
 
     __eq__, __ne__ = _equality(logic.equal), _equality(logic.not_equal)
-    __lt__, __le__ = _method(logic.less), _method(logic.less_equal)
-    __gt__, __ge__ = _method(logic.greater), _method(logic.greater_equal)
+    __lt__, __le__ = _comparison(logic.less), _comparison(logic.less_equal)
+    __gt__, __ge__ = _comparison(logic.greater), _comparison(logic.greater_equal)
     __and__, __rand__ = _both_ways(logic.both)
     __or__, __ror__ = _both_ways(logic.either)
     __xor__, __rxor__ = _both_ways(logic.differ)
@@ -79,33 +93,41 @@ class Operators(Operand):
     maximum, minimum = _method(each.maximum), _method(each.minimum)
     sigmoid, softplus, relu = map(_method, (each.sigmoid, each.softplus, each.relu))
     sign, step, floor, ceil = map(_method, (each.sign, each.step, each.floor, each.ceil))
-    clip, round = each.clip, each.round_to
+    clip, round = _same_kind(each.clip, each.round_to)
+    conjugate = conj = _method(each.identity)
 
-    sum, mean, prod = reductions.sum_, reductions.mean, reductions.prod
-    max, min, var, std = reductions.max_, reductions.min_, reductions.var, reductions.std
-    norm, cumsum, logsumexp = reductions.norm, reductions.cumsum, reductions.logsumexp
-    softmax, log_softmax = reductions.softmax, reductions.log_softmax
+    sum, mean, prod = _same_kind(reductions.sum_, reductions.mean, reductions.prod)
+    max, min = _same_kind(reductions.max_, reductions.min_)
+    var, std = _same_kind(reductions.var, reductions.std)
+    norm, cumsum, logsumexp = _same_kind(reductions.norm, reductions.cumsum, reductions.logsumexp)
+    softmax, log_softmax = _same_kind(reductions.softmax, reductions.log_softmax)
     any, all = _along_axis(logic.any_), _along_axis(logic.all_)
     argmax, argmin = _along_axis(logic.argmax), _along_axis(logic.argmin)
 
-    ravel = flatten = shapes.ravel
-    squeeze, expand_dims, swapaxes = shapes.squeeze, shapes.expand_dims, shapes.swapaxes
-    broadcast_to, astype, copy = shapes.broadcast_to, shapes.astype, _method(each.identity)
-    take, split = indexing.take, indexing.split
-    dot, outer, trace, diag = linalg.dot, linalg.outer, linalg.trace, linalg.diag
-    T, mT = property(shapes.transpose), property(linalg.matrix_transpose)
+    ravel, flatten = _same_kind(shapes.ravel, shapes.flatten)
+    squeeze, expand_dims, swapaxes = _same_kind(shapes.squeeze, shapes.expand_dims, shapes.swapaxes)
+    broadcast_to, astype = _same_kind(shapes.broadcast_to, shapes.astype)
+    copy = _method(each.identity)
+    take, diagonal = _same_kind(indexing.take, indexing.diagonal)
+    split = indexing.split
+    dot, outer, trace, diag = _same_kind(linalg.dot, linalg.outer, linalg.trace, linalg.diag)
 
-    def repeat(self, repeats: Any, axis: int | None = None) -> Any:
+    @property
+    def T(self) -> Self:
+        return shapes.transpose(self)
+
+    @property
+    def mT(self) -> Self:
+        return linalg.matrix_transpose(self)
+
+    def repeat(self, repeats: Any, axis: int | None = None) -> Self:
         return indexing.rearranged(np.repeat, self, repeats, axis)
 
-    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
-        return indexing.rearranged(np.diagonal, self, offset, axis1, axis2)
-
-    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+    def __divmod__(self, other: Any) -> tuple[Self, Self]:
         return self // other, self % other
 
-    def reshape(self, *shape: Any) -> Any:
+    def reshape(self, *shape: Any) -> Self:
         return shapes.reshape(self, _spread_out(shape))
 
-    def transpose(self, *axes: Any) -> Any:
+    def transpose(self, *axes: Any) -> Self:
         return shapes.transpose(self, _spread_out(axes) if axes else None)

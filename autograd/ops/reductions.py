@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from autograd.ops.elementwise import absolute, exp, patch
+from autograd.ops.elementwise import absolute, exp, over_length, patch
 from autograd.ops.indexing import concatenate, flip, stack
 from autograd.ops.op import Op, Operand, declare, shape_of
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
@@ -64,20 +64,9 @@ def _log_softmax(x: Any, axis: Axis) -> Any:
     return x - np.log(_total(np.exp(x), axis))
 
 
-def _per_row(x: Any) -> float:
-    """Each row's share in a mean over the rows."""
-    return x.shape[-1] / math.prod(x.shape)
-
-
-def _cross_entropy(x: Any, y: Any) -> Any:
-    """The mean over rows of −Σ y·log softmax(x). A term with y = 0 is 0, whatever its logarithm."""
-    log_p = np.where(y == 0, 0, _log_softmax(x, (x.ndim - 1,)))
-    return sum_op(y * log_p, axis=tuple(range(x.ndim)), keepdims=False) * -_per_row(x)
-
-
-def _cross_entropy_rule(g: Any, out: Any, x: Any, y: Any) -> Any:
-    last = (x.ndim - 1,)
-    return g * _per_row(x) * (softmax_op(x, axis=last) * _total(y, last) - y)
+def softmax_rule_after_product(weighted: Any, out: Any, axis: Axis) -> Any:
+    """Softmax's rule is g·p − p·Σ g·p. This is that rule, given the product g·p."""
+    return weighted - out * _total(weighted, axis)
 
 
 def _logsumexp(x: Any, axis: Axis, keepdims: bool) -> Any:
@@ -103,7 +92,7 @@ def _share_among_ties(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> A
 def _std_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool, ddof: float) -> Any:
     # Equal entries can differ from their rounded mean. Centring twice makes them exactly 0.
     slope = _centred(_centred(x, axis), axis) / (_count(x, axis) - ddof)
-    return kept(g / patch(out, out == 0), x, axis) * slope
+    return kept(g, x, axis) * over_length(slope, kept(out, x, axis))
 
 
 def _prod_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
@@ -138,16 +127,15 @@ var_op = declare("var", _var,
         kept(g, x, axis) * 2 * _centred(x, axis) / (_count(x, axis) - ddof))
 std_op = declare("std", lambda x, **params: np.sqrt(_var(x, **params)), _std_rule)
 norm_op = declare("norm", lambda x, **params: np.sqrt(sum_op(x * x, **params)),
-    lambda g, out, x, axis, keepdims: kept(g / patch(out, out == 0), x, axis) * x)
+    lambda g, out, x, axis, keepdims: kept(g, x, axis) * over_length(x, kept(out, x, axis)))
 logsumexp_op = declare("logsumexp", _logsumexp,
-    lambda g, out, x, axis, keepdims: kept(g, x, axis) * softmax_op(x, axis=axis))
+    lambda g, out, x, axis, keepdims:
+        kept(g, x, axis) * softmax_op(patch(x, kept(out, x, axis) == -np.inf), axis=axis))
 softmax_op = declare("softmax", _softmax,
-    lambda g, out, x, axis: out * (g - _total(g * out, axis)))
+    lambda g, out, x, axis: softmax_rule_after_product(g * out, out, axis),
+    remembered=True)
 log_softmax_op = declare("log_softmax", _log_softmax,
     lambda g, out, x, axis: g - exp(out) * _total(g, axis))
-cross_entropy_op = declare("cross_entropy", _cross_entropy,
-    _cross_entropy_rule,
-    lambda g, out, x, y: -g * _per_row(x) * log_softmax(x))
 cumsum_op = declare("cumsum", lambda x, axis: np.cumsum(x, axis[0]),
     lambda g, out, x, axis: flip(cumsum_op(flip(g, axis), axis=axis), axis),
     linear=True)

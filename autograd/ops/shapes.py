@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from autograd.ops import logic
+from autograd.ops.elementwise import identity
 from autograd.ops.op import declare, shape_of
 
 Axes = int | Sequence[int] | None
@@ -23,18 +24,19 @@ def _broadcast(x: Any, shape: tuple[int, ...]) -> np.ndarray:
 
 # fmt: off
 reshape_op = declare("reshape", lambda x, shape: np.asarray(x).reshape(shape),
-    lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)), linear=True)
+    lambda g, out, x, shape: reshape_op(g, shape=shape_of(x)),
+    linear=True, views=True, moves=True)
 transpose_op = declare("transpose", lambda x, axes: np.asarray(x).transpose(axes),
     lambda g, out, x, axes: transpose_op(g, axes=tuple(map(axes.index, range(len(axes))))),
-    linear=True)
+    linear=True, views=True, moves=True)
 
 # These rules have nothing to do: the backward pass gives every contribution its input's shape,
 # dtype and kind (Value or Tensor).
 broadcast_op = declare("broadcast_to", _broadcast,
-    lambda g, out, x, shape: g, linear=True)
+    lambda g, out, x, shape: g, linear=True, views=True)
 astype_op = declare("astype", lambda x, dtype: np.asarray(x, dtype),
-    lambda g, out, x, dtype: g, linear=True)
-as_value = declare("as_value", float, lambda g, out, x: g, linear=True)
+    lambda g, out, x, dtype: g, linear=True, moves=True)
+as_value = declare("as_value", float, lambda g, out, x: g, linear=True, moves=True)
 # fmt: on
 
 
@@ -49,6 +51,11 @@ def reshape(x: Any, shape: int | Sequence[int]) -> Any:
 
 def ravel(x: Any) -> Any:
     return reshape(x, (-1,))
+
+
+def flatten(x: Any) -> Any:
+    """Like `ravel`, but never a view."""
+    return ravel(identity(x))
 
 
 def squeeze(x: Any, axis: Any = None) -> Any:

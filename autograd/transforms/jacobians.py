@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from autograd.backward.general import BackwardPass
 from autograd.backward.totals import zeros_like
 from autograd.graph.modes import switched
 from autograd.graph.node import Node
@@ -16,7 +17,7 @@ from autograd.ops import indexing, shapes
 from autograd.ops.batching import Batch
 from autograd.ops.op import shape_of
 from autograd.transforms import trees
-from autograd.transforms.derivatives import Argnums, Call, Function, grad
+from autograd.transforms.derivatives import Argnums, Evaluation, Function, grad
 from autograd.transforms.forward import tangents
 
 MOST_ENTRIES = 1 << 18  # in a batch of gradients for the graph's largest node
@@ -32,40 +33,39 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
     @wraps(f, updated=())
     def derivatives(*args: Any, **kwargs: Any) -> Any:
-        call = Call(f, args, kwargs, argnums)
-        entries = sum(root.size for root in call.roots)
+        run = Evaluation(f, args, kwargs, argnums)
+        entries = sum(root.size for root in run.roots)
         # One pass for each row or one for each column, whichever is fewer.
-        by_columns = 2 * sum(x.size for x in call.variables) < entries
-        with switched(recording=True):
-            blocks = _by_columns(call) if by_columns else [_by_rows(call, y) for y in call.roots]
-        return trees.with_leaves(call.outputs, [call.shaped(call.inputs, row) for row in blocks])
+        by_columns = 2 * sum(x.size for x in run.variables) < entries
+        with switched(recording=run.as_nodes):
+            blocks = _by_columns(run) if by_columns else [_by_rows(run, y) for y in run.roots]
+        return trees.with_leaves(run.outputs, [run.shaped(run.inputs, row) for row in blocks])
 
     return derivatives
 
 
-def _by_rows(call: Call, root: Node) -> list[Any]:
-    sweep = call.sweep(root)
-    found = _passes(lambda seed: call.pull(sweep, [(root, seed)]), root, call.variables, call)
-    return [_block(rows, root.shape + x.shape, x) for rows, x in zip(found, call.variables)]
+def _by_rows(run: Evaluation, root: Node) -> list[Any]:
+    backward = run.whole if len(run.roots) == 1 else BackwardPass([root], run.variables)
+    found = _passes(lambda seed: run.pull(backward, [(root, seed)]), root, list(run.variables), run)
+    return [_block(rows, root.shape + x.shape, x) for rows, x in zip(found, run.variables)]
 
 
-def _by_columns(call: Call) -> list[list[Any]]:
+def _by_columns(run: Evaluation) -> list[list[Any]]:
     def push(x: Node, seed: Any) -> list[Any]:
-        found = tangents(call.roots, {x: seed}, call.as_nodes)
-        return [found[root] if root in found else zeros_like(root) for root in call.roots]
+        found = tangents(run.roots, {x: seed}, run.as_nodes)
+        return [found[root] if root in found else zeros_like(root) for root in run.roots]
 
-    blocks: list[list[Any]] = [[] for _ in call.roots]
-    for x in call.variables:
-        found = _passes(partial(push, x), x, call.roots, call)
-        for row, columns, root in zip(blocks, found, call.roots):
+    blocks: list[list[Any]] = [[] for _ in run.roots]
+    for x in run.variables:
+        found = _passes(partial(push, x), x, run.roots, run)
+        for row, columns, root in zip(blocks, found, run.roots):
             row.append(_block(columns, root.shape + x.shape, x, turned=True))
     return blocks
 
 
-def _passes(run: Function, start: Node, ends: list[Node], call: Call) -> list[list[Any]]:
-    """For each end, what `run` makes of every unit vector at `start`, as stacks of rows."""
-
-    graph = [start, *[node for node, _ in call.sweep(*call.roots).edges]]
+def _passes(one_pass: Function, start: Node, ends: list[Node], run: Evaluation) -> list[list[Any]]:
+    """For each end, what `one_pass` makes of every unit vector at `start`, as stacks of rows."""
+    graph = [start, *[node for node, _ in run.whole.edges]]
     # A user's rule may need its gradient to be a real array.
     batched = start.size > 2 and not any(isinstance(node.op, Primitive) for node in graph)
     at_once = max(1, MOST_ENTRIES // max(node.size for node in graph)) if batched else 1
@@ -73,7 +73,7 @@ def _passes(run: Function, start: Node, ends: list[Node], call: Call) -> list[li
     for first in range(0, start.size, at_once):
         count = min(at_once, start.size - first)
         units = np.eye(count, start.size, first, start.dtype).reshape(count, *start.shape)
-        stacks.append([_rows(x, count) for x in run(Batch(units) if count > 1 else units[0])])
+        stacks.append([_rows(x, count) for x in one_pass(Batch(units) if count > 1 else units[0])])
     return [[row[j] for row in stacks] for j in range(len(ends))]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Tensor, Value
-from autograd.graph.tensor import holds_nodes, stack_nested
+from autograd.graph.conversion import holds_nodes, stack_nested
 
 COLUMNS_SHOWN = 6
 TEXT_COLUMNS = "Drop text columns, or encode them with nn.one_hot or pandas.get_dummies"
@@ -74,7 +74,7 @@ def as_node(data: Any, name: str = "the input", dtype: Any = None) -> Any:
     if _has_nodes(data):
         return stack_nested(data)
     array = numbers(data, name, dtype)
-    return Tensor(array) if array.ndim else Value(array)
+    return Tensor(array) if array.ndim else Value(array.item())
 
 
 def check_rows(**tables: Any) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
-from autograd.graph.tensor import holds_nodes
+from autograd.graph.conversion import holds_nodes
 from nn.data.tables import as_node, numbers, plain
 
 TEXT_LABELS = "If these are classes, number them: y, classes = nn.encode_labels(y)"

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 import nn
-from autograd import Node, Noise, Tensor, no_grad
+from autograd import Node, Noise, Tensor
+from autograd.graph.conversion import holds_nodes
+from autograd.graph.modes import read_only
 from autograd.graph.recording import constant
-from autograd.graph.tensor import holds_nodes
 from nn.data.tables import as_node, numbers
 from nn.modules import calls
 
@@ -45,7 +46,7 @@ class Module:
         """Run `forward`. If the first input is plain data, it arrives there as a Tensor."""
         if inputs and not isinstance(inputs[0], Node) and _is_plain_data(inputs[0]):
             x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
-            inputs = (Tensor(x) if x.ndim else as_node(x), *inputs[1:])
+            inputs = (Tensor(x, trainable=False) if x.ndim else as_node(x), *inputs[1:])
         output = self.forward(*inputs, **options)
         calls.record(self, (*inputs, *options.values()), output)
         return output
@@ -53,12 +54,12 @@ class Module:
     def predict(self, X: Any) -> np.ndarray:
         """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
         held = contents(self)
-        with in_mode(self, training=False, held=held), no_grad():
+        with in_mode(self, training=False, held=held), read_only():
             if _is_plain_data(X):
                 x = numbers(X, "the input", precision(self, held), self.expected_columns())
                 X = constant(x) if x.ndim else x
             output = as_node(self(X), "the model's output")
-        return np.array(output._numbers())
+        return np.array(output.peek())
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Each parameter once, with its path, such as `("layers.0.weight", W)`."""

@@ -11,13 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Tensor, log_softmax, relu, softplus
-from autograd.graph.tensor import holds_nodes
+from autograd import Tensor, probabilities, relu
+from autograd.graph.conversion import holds_nodes
 from autograd.ops.elementwise import patch
-from autograd.ops.reductions import cross_entropy_op
+from autograd.ops.elementwise import sigmoid as SIGMOID
+from autograd.ops.elementwise import step as STEP
+from autograd.ops.op import Op
+from autograd.ops.reductions import softmax_op as SOFTMAX
+from autograd.probabilities import activations_behind, scores_behind
 from nn.data.tables import as_node
 from nn.data.targets import aligned, checked_weights, class_shares, refuse, weights_by_class
-from nn.scoring.logits import SIGMOID, SOFTMAX, STEP, scores_behind
 
 
 def mse(prediction: Any, target: Any, *, sample_weight: Any = None) -> Any:
@@ -96,14 +99,13 @@ def binary_cross_entropy(
         "binary_cross_entropy needs targets from 0 to 1, but row {row} has {value}. Number two "
         "classes 0 and 1 with nn.encode_labels, or use nn.cross_entropy for more",
     )
-    z = _logits(p, SIGMOID, from_logits)
-    # A term whose factor is 0 counts for nothing, even if its logarithm is infinite.
-    if z is None:
+    p = p.sigmoid() if from_logits else p
+    if not _is_output_of(SIGMOID, p):
         _check_range(p, "sigmoid")
-        losses = -y * np.log(patch(p, y == 0)) - (1 - y) * np.log(patch(1 - p, y == 1))
-    else:
-        losses = y * softplus(patch(-z, y == 0)) + (1 - y) * softplus(patch(z, y == 1))
-    return _average(losses, sample_weight, _binary(class_weight, y))
+    if sample_weight is None and class_weight is None:
+        return probabilities.binary_cross_entropy(p, y)
+    each = probabilities.binary_cross_entropy(p, y, mean=False)
+    return _average(each, sample_weight, _binary(class_weight, y))
 
 
 def cross_entropy(
@@ -123,23 +125,21 @@ def cross_entropy(
     """
     p = _predicted(prediction, from_logits)
     y = class_shares(p, target)
-    z = _logits(p, SOFTMAX, from_logits)
-    if z is None:
+    if from_logits:
+        if (p == np.inf).any():  # a certain class rules out all the others
+            certain = p == np.inf
+            p = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, p))
+        p = p.softmax()
+    if not _is_output_of(SOFTMAX, p):
         _check_range(p, "softmax")
         total = p.sum(axis=-1)
         refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
-        log_p = np.log(patch(p, y == 0))
-    else:
-        if from_logits and (z == np.inf).any():  # a certain class rules out all the others
-            certain = z == np.inf
-            z = np.where(certain, 0, np.where(certain.any(axis=-1, keepdims=True), -np.inf, z))
-        if sample_weight is None and class_weight is None:
-            return cross_entropy_op(z, y)  # the same mean, as one node
-        log_p = patch(log_softmax(z), y == 0)
+    if sample_weight is None and class_weight is None:
+        return probabilities.cross_entropy(p, y)
     by_class = None
     if class_weight is not None:
         by_class = y @ weights_by_class(class_weight, p.shape[-1]).astype(p.dtype)
-    return _average(-(y * log_p).sum(axis=-1), sample_weight, by_class)
+    return _average(probabilities.cross_entropy(p, y, mean=False), sample_weight, by_class)
 
 
 _NOT_PROBABILITIES = (
@@ -166,15 +166,15 @@ def _check_range(p: Any, activation: str) -> None:
     refuse((p < 0) | (p > 1), p, _NOT_PROBABILITIES % ("holds", activation))
 
 
-def _logits(p: Any, activation: Any, from_logits: bool) -> Any:
-    """The raw scores, if they are to be had."""
-    z = p if from_logits else scores_behind(p, activation)
-    if z is not None and scores_behind(z, activation) is not None:
+def _is_output_of(activation: Op, p: Any) -> bool:
+    """Whether that activation made `p`. Then it needs no checking, and the loss stays exact."""
+    found = activations_behind(p, activation)
+    if found and all(activations_behind(node.inputs[0], activation) for node in found):
         raise ValueError(
             f"{activation} is applied twice, which flattens the probabilities. Apply it once in "
             "the model, or not at all and pass from_logits=True, which applies it in the loss"
         )
-    return z
+    return bool(found)
 
 
 def _score_and_class(score: Any, target: Any) -> tuple[Any, Any]:

@@ -102,7 +102,7 @@ def _numbers(held: list[Member]) -> dict[str, Any]:
             if member.path in found:
                 raise ValueError(f"two things in the model have the path {member.path}: rename one")
             if isinstance(x, Node) or x.dtype.kind in "fiub":
-                found[member.path] = x._data if isinstance(x, Node) else x
+                found[member.path] = x.peek() if isinstance(x, Node) else x
     return found
 
 
@@ -120,7 +120,7 @@ def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> 
     listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
     for slot, leaves in optimizer.state.items():
         arrays |= {
-            f"optimizer/{slot}/{p}": np.asarray(x._data, order="C") for p, x in zip(listed, leaves)
+            f"optimizer/{slot}/{p}": np.asarray(x.peek(), order="C") for p, x in zip(listed, leaves)
         }
     return {
         "settings": descriptions.describe_optimizer(optimizer),

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograd import no_grad
 from autograd.graph.order import forward_order
+from autograd.probabilities import activations_behind
 from nn.data.encoding import flat_labels
 from nn.data.tables import as_node, check_rows, column_names, numbers, plain
 from nn.data.targets import TEXT_LABELS, checked_weights, class_shares, weights_by_class
@@ -17,7 +18,7 @@ from nn.modules.layers import RBF, Linear
 from nn.modules.models import Sequential
 from nn.modules.module import Module, in_mode, precision
 from nn.scoring import losses
-from nn.scoring.logits import SIGMOID, SOFTMAX, STEP, scores_behind
+from nn.scoring.losses import SIGMOID, SOFTMAX, STEP
 from nn.training.step import Loss, as_batch
 
 _ON_SIGNS = (losses.hinge, losses.perceptron_loss)
@@ -146,5 +147,5 @@ def _suited_loss(output: Any) -> Loss:
         SIGMOID: losses.binary_cross_entropy,
         STEP: losses.perceptron_loss,
     }
-    found = (loss for op, loss in suited.items() if scores_behind(output, op) is not None)
+    found = (loss for op, loss in suited.items() if activations_behind(output, op))
     return next(found, losses.mse)

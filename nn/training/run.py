@@ -30,7 +30,7 @@ class Checkpoint:
     """A copy of everything that a step changes."""
 
     def __init__(self, leaves: Sequence[Any]) -> None:
-        self.saved = [(leaf, np.array(leaf._data)) for leaf in leaves]
+        self.saved = [(leaf, np.array(leaf.peek())) for leaf in leaves]
 
     def restore(self) -> None:
         for leaf, data in self.saved:
@@ -118,7 +118,7 @@ class Run:
 
     def furthest_move(self) -> float:
         """The largest change in any weight since the run began."""
-        return max(np.abs(leaf._data - data).max(initial=0) for leaf, data in self.initial.saved)
+        return max(np.abs(leaf.peek() - data).max(initial=0) for leaf, data in self.initial.saved)
 
     def _keep(self) -> None:
         if self._finite():
@@ -126,7 +126,7 @@ class Run:
 
     def _finite(self) -> bool:
         # One call for them all: on a small model, a call costs more than its arithmetic.
-        return bool(np.isfinite(np.concatenate([x._data for x in self.learned], axis=None)).all())
+        return bool(np.isfinite(np.concatenate([x.peek() for x in self.learned], axis=None)).all())
 
     def _diverged(self, loss: float) -> DivergenceError:
         done = self.history.epochs

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import autograd
+from autograd.graph.modes import read_only
 from nn.modules.module import Module, contents, in_mode
 from nn.training.step import Loss, as_batch, batch_loss
 
@@ -20,8 +21,8 @@ class Validation:
 
     def __init__(self, model: Module, loss: Loss, arrays: Sequence[np.ndarray]) -> None:
         def measure(*batch: Any) -> Any:
-            # Recorded, though no gradient is wanted, so that the loss can look through a softmax.
-            return batch_loss(model, loss, *as_batch(batch))
+            with read_only():
+                return batch_loss(model, loss, *as_batch(batch))
 
         self.model, self.arrays, self.measure = model, arrays, measure
         self.batch = as_batch(arrays)

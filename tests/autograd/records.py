@@ -13,7 +13,7 @@ from scipy import special
 
 import autograd
 from autograd.ops import elementwise, indexing, shapes
-from autograd.ops.reductions import cross_entropy_op
+from autograd.probabilities import binary_cross_entropy, cross_entropy
 
 ANY, POSITIVE, UNIT, ABOVE_ONE = (-2.5, 2.5), (0.3, 2.5), (-0.8, 0.8), (1.2, 3.0)
 TINY, LARGE = {"1": 1, "k": 2, "m": 2, "n": 3}, {"1": 1, "k": 3, "m": 7, "n": 19}
@@ -79,6 +79,29 @@ def _added_at(x):
     return total
 
 
+def _written(x, row):
+    y = np.sin(x)
+    y[0] = row
+    y[:, [1, 1]] *= y[-1, 0]
+    np.add.at(y, (-1, [0, 0, 2]), row[:3])
+    return y
+
+
+def _written_through_views(x, row):
+    y = x * 2
+    column = y.T[1]
+    for line in y:
+        line *= row
+    y.reshape(-1)[::2] -= column[0]
+    return y * column[:, None]
+
+
+def _filled(out, x):
+    for i in range(1, len(x)):
+        out[i] = np.sin(out[i - 1] + x[i])
+    return out
+
+
 def _dominant(a):
     """A matrix that is far from singular."""
     return a + 3 * a.shape[-1] * np.eye(a.shape[-1], dtype=a.dtype)
@@ -95,7 +118,7 @@ def _of_integers(f):
 # fmt: off
 RECORDS = [
     each(np.add), each(np.subtract), each(np.multiply), each(np.divide, ANY, POSITIVE),
-    each(np.power, POSITIVE, ANY), each(np.float_power, POSITIVE, ANY, like=np.power),
+    each(np.power, POSITIVE, ANY), each(np.float_power, POSITIVE, ANY),
     each(np.remainder, ANY, POSITIVE), each(np.floor_divide, ANY, POSITIVE),
     each(np.negative), each(np.positive), each(np.square), each(np.sqrt, POSITIVE),
     each(np.absolute), each(np.fabs), each(np.reciprocal, POSITIVE),
@@ -119,6 +142,8 @@ RECORDS = [
     each("relu", f=autograd.relu, like=lambda x: np.maximum(x, 0)),
     each("step", f=autograd.step, like=lambda x: np.heaviside(x, 0)),
     each("detach", f=lambda x: elementwise.detach(np.floor(x)), like=np.floor),
+    each("kink", f=lambda x: elementwise.kink(x, 1.0), like=np.positive),
+    each("known_log", POSITIVE, f=lambda x: elementwise.known_log(x, np.log(x)), like=np.log),
     each("patch", f=lambda x: elementwise.patch(x, x < 0), like=lambda x: np.where(x < 0, 1, x)),
 
     each(np.less), each(np.less_equal), each(np.greater), each(np.greater_equal),
@@ -143,8 +168,17 @@ RECORDS = [
     whole("softmax", "mn", autograd.softmax, lambda x: special.softmax(x, -1)),
     whole("softmax", "mn", lambda x: autograd.softmax(x, 0), lambda x: special.softmax(x, 0)),
     whole("log_softmax", "mn", autograd.log_softmax, lambda x: special.log_softmax(x, -1)),
-    whole("cross_entropy", "mn,mn", cross_entropy_op,
+    whole("cross_entropy", "mn,mn", lambda x, y: cross_entropy(autograd.softmax(x), y),
           lambda x, y: -np.mean(np.sum(y * special.log_softmax(x, -1), -1))),
+    whole("cross_entropy", "mn,mn", lambda x, y: cross_entropy(autograd.softmax(x)[::-1], y, False),
+          lambda x, y: -np.sum(y * special.log_softmax(x, -1)[::-1], -1)),
+    whole("cross_entropy", "mn,mn", cross_entropy,
+          lambda p, y: -np.mean(np.sum(y * np.log(p), -1)), POSITIVE),
+    whole("binary_cross_entropy", "mn,mn",
+          lambda x, y: binary_cross_entropy(autograd.sigmoid(x), y),
+          lambda x, y: np.mean(np.logaddexp(0, x) - x * y)),
+    whole("binary_cross_entropy", "mn,mn", lambda p, y: binary_cross_entropy(p, y, False),
+          lambda p, y: -y * np.log(p) - (1 - y) * np.log(1 - p), (0.1, 0.9)),
     whole(np.cumsum, "mn"), whole(np.cumsum, "mn", lambda x: np.cumsum(x, 0)),
 
     whole(np.reshape, "kmn", lambda x: np.reshape(x, (x.shape[-1], -1))), whole(np.ravel, "mn"),
@@ -190,15 +224,18 @@ RECORDS = [
     *[whole(np.linalg.solve, pair, lambda a, b: np.linalg.solve(_dominant(a), b)) for pair in
       ("mm,m", "mm,mn", "kmm,mk")],
     whole(np.linalg.inv, "mm", lambda a: np.linalg.inv(_dominant(a))),
+    whole("write", "mn,n", _written), whole("write", "mn,n", _written_through_views),
+    whole(np.zeros_like, "n", lambda x: _filled(np.zeros_like(x), x)),
+    whole(np.ones_like, "n", lambda x: _filled(np.ones_like(x), x)),
+    whole(np.empty_like, "n", lambda x: np.add(x, 1, out=np.empty_like(x))),
     whole(np.full_like, "mn,n", lambda x, y: np.full_like(x, y)),
 ]
 
 # Calls whose answer is plain data, because it has no gradient to lose.
 HARMLESS = {
-    **{f: f for f in (np.shape, np.ndim, np.size, np.zeros_like, np.ones_like, np.argsort)},
+    **{f: f for f in (np.shape, np.ndim, np.size, np.argsort)},
     **{f: f for f in (np.nonzero, np.count_nonzero)},
     **{f: lambda x, f=f: f(x, x[::-1]) for f in (np.allclose, np.isclose, np.array_equal)},
-    np.empty_like: lambda x: np.empty_like(x).shape,
     np.result_type: lambda x: np.result_type(x, np.float32),
     np.searchsorted: lambda x: np.searchsorted([0.0, 1.0], x),
 }

@@ -132,7 +132,7 @@ def test_every_node_and_edge_of_the_course_graph(make):
     a, b = make(3), make(2)
     c, d = a + b, b + 1
     e = c * d
-    edges, _ = autograd.reverse.backward_edges(e)
+    edges, _ = autograd.backward.general.backward_edges(e)
     assert [x.grad for x in (a, b, c, d, e)] == [0] * 5
     e.backward()
     assert [x.data for x in (c, d, e)] == [5, 3, 15]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import autograd
-from autograd import jacobians
+from autograd.transforms import jacobians
 from tests.autograd.records import RECORDS
 
 SIZES = {"1": 1, "k": 2, "m": 3, "n": 4}
@@ -29,7 +29,8 @@ def test_every_op_in_a_batch(record):
             return np.multiply.outer(np.arange(1.0, 2 * y.size + 2), f(y))
 
         for g in (f, tall, autograd.grad(lambda y, f=f: np.sum(np.sin(f(y))))):
-            np.testing.assert_allclose(autograd.jacobian(g)(x), row_by_row(g, x), 1e-9, 1e-9)
+            with autograd.no_grad():  # or the results would be nodes, since `f` captures some
+                np.testing.assert_allclose(autograd.jacobian(g)(x), row_by_row(g, x), 1e-9, 1e-9)
 
 
 def test_seeds_that_do_not_fit_in_one_batch(monkeypatch):

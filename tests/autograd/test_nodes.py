@@ -14,6 +14,7 @@ from numpy.testing import assert_array_equal
 
 import autograd
 from autograd import GradientError, Node, Tensor, Value, no_grad
+from autograd.graph.order import forward_order
 from tests.autograd.checks import assert_same
 
 either_kind = pytest.mark.parametrize("make", [Value, Tensor])
@@ -107,9 +108,9 @@ def test_operators_record_on_either_side_and_in_place(make, name, other):
     for found, expected in [
         (plain(x, other), plain(3.0, other)),
         (plain(other, x), plain(other, 3.0)),
-        (in_place(x, other), plain(3.0, other)),
+        (in_place(x * 1, other), plain(3.0, other)),
     ]:
-        assert any(y is x for y in found.inputs)
+        assert any(y is x for y in forward_order(found))
         np.testing.assert_allclose(found.data, expected, rtol=1e-6)
     assert x.data == 3
 
@@ -124,7 +125,7 @@ def test_operators_record_on_either_side_and_in_place(make, name, other):
         (np.median, r"\.data"),
         (np.add.accumulate, "np.add.accumulate"),
         (lambda x: operator.iadd(np.ones(2), x), r"a = a \+ x"),
-        (lambda x: np.array([x, x], float), "item|stack"),
+        (lambda x: autograd.grad(lambda y: np.array([x, y], float))(x), "zeros_like"),
         (Value, r"\.data"),
         (Tensor, "detach"),
     ],
@@ -140,12 +141,10 @@ def test_storing_a_node_in_an_array_is_an_error(make):
         np.zeros(2)[0] = make(1)
 
 
-def test_a_tensor_is_not_an_array_and_its_entries_cannot_be_assigned():
-    t = Tensor([1, 2])
+@pytest.mark.parametrize("convert", [lambda t: np.asarray(t), lambda t: np.array(t)])
+def test_a_tensor_is_not_an_array(convert):
     with pytest.raises(GradientError, match=r"\.data"):
-        np.asarray(t)
-    with pytest.raises(TypeError, match=r"stack.*where"):
-        t[0] = Value(1)
+        convert(Tensor([1, 2]))
 
 
 @either_kind

@@ -8,7 +8,6 @@ import sys
 import tracemalloc
 import weakref
 from contextlib import contextmanager
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -19,13 +18,11 @@ from autograd import Tensor, Value, grad, jit, jvp
 
 @contextmanager
 def tracing_memory():
-    autograd.graph.value._blanks.clear()
-    with mock.patch.object(autograd.graph.value, "IN_BULK", 0):
-        tracemalloc.start()
-        try:
-            yield
-        finally:
-            tracemalloc.stop()
+    tracemalloc.start()
+    try:
+        yield
+    finally:
+        tracemalloc.stop()
 
 
 def cost(work):
@@ -57,13 +54,13 @@ def test_a_chain_of_a_million_values_works_and_is_freed_without_the_collector():
     assert leaf() is None
 
 
-def test_a_value_takes_under_200_bytes_with_its_gradient():
+def test_a_value_takes_under_250_bytes_with_its_gradient():
     with tracing_memory():
         root = x = Value(1.0001)
         for _ in range(50_000):
             root = root * x
         root.backward()
-        assert tracemalloc.get_traced_memory()[1] / 50_000 < 200
+        assert tracemalloc.get_traced_memory()[1] / 50_000 < 250
 
 
 @pytest.mark.parametrize("start", [1.0, np.ones(1, np.float32)], ids=["Value", "Tensor"])

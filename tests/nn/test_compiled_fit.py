@@ -127,7 +127,7 @@ def test_a_model_that_branches_on_data():
     assert both_ways(Branching, epochs=10).epochs == 10
 
 
-@pytest.mark.parametrize("kind, cause", [(Noisy, "random"), (Counting, "attribute")])
+@pytest.mark.parametrize("kind, cause", [(Noisy, "random"), (Counting, "`calls`")])
 def test_the_history_says_when_and_why_it_ran_eagerly(kind, cause):
     history = both_ways(kind)
     assert not history.compiled and cause in history.reason

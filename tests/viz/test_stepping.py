@@ -67,11 +67,11 @@ def test_the_backward_pass_edge_by_edge(five):
     assert edges_of(steps) == [
         ("e", "c", 1, 3, 3, 3, True),
         ("e", "d", 1, 5, 5, 5, True),
+        ("d", "b", 5, 1, 5, 5, False),  # d was made after c, so it goes first
         ("c", "a", 3, 1, 3, 3, True),
-        ("c", "b", 3, 1, 3, 3, False),
-        ("d", "b", 5, 1, 5, 8, True),
+        ("c", "b", 3, 1, 3, 8, True),
     ]
-    assert "1 of 2 uses done" in steps[-3].sentence and "3 + 5 = 8" in str(steps[-2])
+    assert "1 of 2 uses done" in steps[-4].sentence and "5 + 3 = 8" in str(steps[-2])
     assert f"{len(steps)}. Done" in str(steps)
 
 
@@ -93,7 +93,8 @@ def test_every_elementwise_op_steps_with_its_true_slope(op):
     rest = rest[: len(op.rules) - 1]
     x = Value(at)
     back, _ = check_both_modes(op(x, *rest), x)
-    slope = (op(at + 1e-6, *rest) - op(at - 1e-6, *rest)) / 2e-6 * (op.name != "detach")
+    f = np.log if op.name == "known_log" else lambda x: op(x, *rest)
+    slope = (f(at + 1e-6) - f(at - 1e-6)) / 2e-6 * (op.name != "detach")
     assert back[-2].local == pytest.approx(slope, abs=1e-6)
 
 
@@ -166,7 +167,7 @@ def test_frames_and_a_gif(five, tmp_path, texts):
     frames = steps.save(tmp_path / "step.svg")
     assert [path.name for path in frames] == [f"step-{n:02}.svg" for n in range(1, 12)]
     shown = [texts(path.read_text(encoding="utf-8")) for path in frames]
-    assert ["1 of 2 uses done" in x for x in shown] == [n == 8 for n in range(11)]
+    assert ["1 of 2 uses done" in x for x in shown] == [n in (7, 8) for n in range(11)]
     still = texts(viz.draw(five.e).svg)
     assert shown[-1][: len(still)] == still
     (path,) = steps.save(tmp_path / "steps.gif", seconds=0.5)

@@ -48,8 +48,11 @@ class Routes(NamedTuple):
     largest: list[Trail]
 
     def paths(self) -> list[Path]:
-        """The largest paths, in the order in which they were found if none is left out."""
-        return [_unwound(trail) for trail in self.largest]
+        """The largest paths, in the order in which their nodes were made if none is left out."""
+        paths = [_unwound(trail) for trail in self.largest]
+        if len(paths) == self.number:
+            paths.sort(key=lambda path: [node.order for node in path.nodes])
+        return paths
 
 
 def routes(

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from autograd import Node, Tensor, Value, no_grad
+from autograd import Node, Tensor, Value
 from autograd.graph.modes import switched
 from autograd.graph.order import forward_order
 from autograd.ops import elementwise
+from autograd.probabilities import again
 from viz.calculus.derivatives import values_seen
 
 Source = Node | tuple[Node, int]
@@ -36,17 +37,16 @@ def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
             for i, x in enumerate(node.inputs)
         ]
         if node.op and node not in given and any(isinstance(x, Node) for x in inputs):
-            twins[node] = node.op(*inputs, **node.params)
+            twins[node] = again(node, inputs)
         else:
             kind = Value if isinstance(node, Value) else Tensor
             twins[node] = _leaf(given.get(node, seen[node]), kind)
     return twins
 
 
-@no_grad()
 def _leaf(x: Any, kind: type[Value] | type[Tensor]) -> Node:
     """Under a trace `x` is a node, whose own past must not become part of the graph."""
-    return elementwise.identity(x) if isinstance(x, Node) else kind(x)
+    return kind(x.data if isinstance(x, Node) else x)
 
 
 def paired(root: Node, other: Node) -> dict[Node, Node]:

@@ -1,70 +1,86 @@
-"""What a function's code can reach by name, and whose code can be trusted without a look."""
+"""What each instruction of a function means for compiling, should it ever run."""
 
 from __future__ import annotations
 
 import dis
 import functools
-import sys
-import types
+from types import CodeType
 from typing import NamedTuple
 
-# Code in these packages gives the same answer to the same arguments, apart from IMPURE.
-_PURE = {
-    "abc", "autograd", "bisect", "builtins", "cmath", "collections", "contextlib", "copy",
-    "dataclasses", "enum", "fractions", "functools", "heapq", "itertools", "math", "numbers",
-    "numpy", "operator", "re", "statistics", "string", "types", "typing",
-}  # fmt: skip
-IMPURE = {
-    "__import__", "breakpoint", "eval", "exec", "fromfile", "genfromtxt", "globals", "input",
-    "load", "loadtxt", "memmap", "open", "print", "save", "savetxt", "savez",
-}  # fmt: skip
+_KINDS = {
+    "global": ("LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL"),
+    "variable": ("LOAD_DEREF", "LOAD_CLASSDEREF", "STORE_DEREF", "DELETE_DEREF"),
+    "attribute": ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "STORE_ATTR", "DELETE_ATTR"),
+    "import": ("IMPORT_NAME",),
+    "reflection": ("MATCH_CLASS",),
+}
+_KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names}
+_KIND_OF["IMPORT_FROM"] = "attribute"
+_INSPECTORS = {"isinstance", "type", "isscalar", "hasattr", "id", "__class__"}
+
+
+class Use(NamedTuple):
+    """`kind` is a key of `_KINDS`, "inspection", or "catch" for the start of a `try` block."""
+
+    kind: str
+    name: str
 
 
 @functools.lru_cache(maxsize=4096)
-def is_pure(module: str | None) -> bool:
-    name = (module or "builtins").lstrip("_")
-    return name.partition(".")[0] in _PURE and not name.startswith("numpy.random")
+def uses(code: CodeType) -> dict[int, list[Use]]:
+    """By each instruction's offset, for those that reach outside the frame or need care."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    found: dict[int, list[Use]] = {}
+    for i, step in enumerate(steps):
+        if kind := _KIND_OF.get(step.opname):
+            found[step.offset] = [Use(kind, step.argval)]
+        if _inspects(steps, i) and not _decides_a_branch(step, steps[i:]):
+            found.setdefault(step.offset, []).append(Use("inspection", ""))
+    place = {step.offset: i for i, step in enumerate(steps)}
+    for block in dis.Bytecode(code).exception_entries:  # type: ignore[attr-defined]
+        handler = [step.opname for step in steps[place.get(block.target, 0) :][:2]]
+        if handler[0] == "PUSH_EXC_INFO" and handler[1] != "WITH_EXCEPT_START":
+            for offset in range(block.start, block.end, 2):
+                found.setdefault(offset, []).append(Use("catch", ""))
+    for step in reversed(list(dis.get_instructions(code))):
+        if step.opname == "EXTENDED_ARG" and step.offset + 2 in found:  # it runs as one with it
+            found[step.offset] = found[step.offset + 2]
+    return found
 
 
-def is_library_function(f: types.FunctionType) -> bool:
-    return is_pure(f.__globals__.get("__name__", "__main__"))
+def _inspects(steps: list[dis.Instruction], i: int) -> bool:
+    """Whether the instruction can tell a stand-in from the number or array that it stands for."""
+    step = steps[i]
+    if step.opname == "IS_OP":
+        return steps[i - 1].argval is not None
+    named = _KIND_OF.get(step.opname) in ("global", "attribute") and step.argval in _INSPECTORS
+    return named and "self" not in (steps[i - 1].argval, steps[i + 1].argval)
 
 
-def is_installed(x: object) -> bool:
-    """Whether a module, function, class or instance belongs to a library that may keep state."""
-    if isinstance(x, types.ModuleType):
-        name = x.__name__
-    else:
-        name = (x if isinstance(x, type | types.FunctionType) else type(x)).__module__
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    standard = (name or "").partition(".")[0] in sys.stdlib_module_names
-    return not is_pure(name) and (standard or "-packages" in file)
-
-
-class Reads(NamedTuple):
-    globals: tuple[str, ...]
-    attributes: frozenset[str]
-    imports: tuple[str, ...]
-    rebinds: bool
-    """Whether it assigns to a global or a nonlocal."""
+def _decides_a_branch(step: dis.Instruction, later: list[dis.Instruction]) -> bool:
+    """If so, another answer in the trace will show as another way through the code."""
+    line = step.positions and step.positions.lineno
+    spans = [x.positions for x in later if "JUMP" in x.opname and "_IF_" in x.opname]
+    return any(x and (x.lineno or 0) <= (line or 0) <= (x.end_lineno or 0) for x in spans)
 
 
 @functools.lru_cache(maxsize=4096)
-def reads(code: types.CodeType) -> Reads:
-    """The names that a function, or a function defined inside it, uses."""
-    used, imports, rebinds = [], [], False
-    constants = [x for c in code.co_consts for x in (c if type(c) in (tuple, frozenset) else [c])]
-    attributes = {*code.co_names, *[x for x in constants if isinstance(x, str)]}
+def names(code: CodeType, kind: str) -> frozenset[str]:
+    """All the names of one kind in a function, and in those that are defined inside it."""
+    own = {use.name for listed in uses(code).values() for use in listed if use.kind == kind}
+    return frozenset(own.union(*[names(x, kind) for x in code.co_consts if type(x) is CodeType]))
+
+
+def methods_of_parameters(code: CodeType) -> set[str]:
+    """The attributes that a function is sure to ask of its own arguments, as in `x.tanh()`."""
+    parameters, found, last = set(code.co_varnames[: code.co_argcount]), set(), None
     for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "STORE_GLOBAL", "LOAD_NAME"):
-            used.append(step.argval)
-        elif step.opname == "IMPORT_NAME":
-            imports.append(step.argval)
-        to_nonlocal = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
-        rebinds = rebinds or to_nonlocal or step.opname == "STORE_GLOBAL"
-    for inner in (reads(c) for c in code.co_consts if isinstance(c, types.CodeType)):
-        used += inner.globals
-        imports += inner.imports
-        attributes |= inner.attributes
-        rebinds = rebinds or inner.rebinds
-    return Reads(tuple(dict.fromkeys(used)), frozenset(attributes), tuple(imports), rebinds)
+        if "JUMP" in step.opname or step.opname == "FOR_ITER":
+            break
+        variables = step.argval if type(step.argval) is tuple else (step.argval,)
+        if step.opname.startswith("STORE_FAST"):
+            parameters -= set(variables)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and last in parameters - {"self"}:
+            found.add(step.argval)
+        last = variables[-1] if step.opname.startswith("LOAD_FAST") else None
+    return found

@@ -1,11 +1,10 @@
-"""How some Python state stood at one moment: to see whether it has changed, or to put it back."""
+"""How some Python state stood at one moment, to see whether it has changed since."""
 
 from __future__ import annotations
 
 import pickle
 import random
 from collections.abc import Callable
-from functools import partial
 from itertools import chain
 from operator import is_
 from typing import Any
@@ -14,97 +13,100 @@ import numpy as np
 
 MISSING = object()
 RANDOM = "it draws random numbers (those from autograd.Noise do compile)"
+Getter = Callable[[Any, Any], Any]
 
 
 class Snapshot:
     def __init__(self) -> None:
-        self._lookups: list[tuple[Callable[..., Any], str, Any]] = []
-        self._owners: list[Any] = []
-        self._watched: set[tuple[int, str]] = set()
-        self._namespaces: list[tuple[Any, Any, tuple[str, ...]]] = []
+        self._lookups: list[tuple[Getter, str, Any]] = []
+        self._owners: dict[tuple[int, str], Any] = {}
+        self._namespaces: list[tuple[Any, tuple[str, ...]]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
         self._items: list[Any] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        self.generators: list[Any] = []
+        self._caches: list[tuple[Any, Any]] = []
+        self._generators: list[tuple[Any, bytes]] = []
 
-    def watch_name(self, owner: Any, name: str, get: Callable[..., Any] | None = None) -> Any:
-        """Watch a key of a dict, or an attribute of anything else, and return its value."""
-        get = get or (owner.get if type(owner) is dict else partial(getattr, owner))
-        try:
-            found = get(name, MISSING)
-        except ValueError:  # a closure's cell that is still empty
-            found, get = MISSING, lambda name, default: contents(owner)
-        if (id(owner), name) not in self._watched:
-            self._watched.add((id(owner), name))
+    def watch_name(self, owner: Any, name: str, get: Getter) -> Any:
+        """Watch `get(name, MISSING)`, an entry or an attribute of `owner`, and return it."""
+        found = get(name, MISSING)
+        if (id(owner), name) not in self._owners:
+            self._owners[id(owner), name] = owner
             self._lookups.append((get, name, found))
-            self._owners.append(owner)
         return found
 
-    def watch_for_new_names(self, owner: Any) -> None:
-        self._namespaces.append((owner, vars(owner), tuple(vars(owner).keys())))
+    def watch_cell(self, cell: Any, name: str) -> Any:
+        return self.watch_name(cell, name, lambda name, default: contents(cell))
+
+    def watch_for_new_names(self, namespace: Any) -> None:
+        self._namespaces.append((namespace, tuple(namespace)))
 
     def watch_container(self, container: Any) -> list[Any]:
         """Watch a list, set, deque or dict, and return what is in it."""
-        views = [container, container.values()] if isinstance(container, dict) else [container]
-        self._containers.append((container, _shallow_copy(container)))
+        mapping = isinstance(container, dict)
+        views: Any = [dict.keys(container), dict.values(container)] if mapping else [container]
         items = [*chain(*views)]
+        self._containers.append((container, items))
         self._views += views
         self._lengths += map(len, views)
         self._items += items
         return items
 
     def watch_array(self, array: np.ndarray) -> None:
-        self._arrays.append((array, array.copy(order="K")))
+        self._arrays.append((array, np.array(array, order="K")))
+
+    def watch_cache(self, cached: Any) -> None:
+        self._caches.append((cached, cached.cache_info()))
+
+    def watch_generator(self, generator: Any) -> None:
+        self._generators.append((generator, _state(generator)))
 
     def arrays(self) -> list[np.ndarray]:
         return [array for array, _ in self._arrays]
 
-    def generator_states(self) -> list[Any]:
-        return list(map(_state, self.generators))
-
-    def unchanged(self) -> bool:
-        """Generators are not checked: code that never drew from them cannot depend on them."""
+    def change(self) -> str:
+        """What has changed, or "". Code that drew from no generator cannot depend on one."""
         for get, name, found in self._lookups:
             if get(name, MISSING) is not found:
-                return False
-        for _, namespace, names in self._namespaces:
+                return f"the value of `{name}`"
+        for namespace, names in self._namespaces:
             if (namespace or names) and tuple(namespace) != names:
-                return False
+                return "the attributes of an object"
         if self._views and not (
             list(map(len, self._views)) == self._lengths
             and all(map(is_, chain.from_iterable(self._views), self._items))
         ):
-            return False
-        return not self._arrays or all(_same_bits(*pair) for pair in self._arrays)
-
-    def undo(self, generator_states: list[Any]) -> str:
-        """Put back whatever has changed, and say what that was."""
-        reason = ""
-        for (get, name, found), owner in zip(self._lookups, self._owners):
-            if get(name, MISSING) is not found:
-                reason = "it rebinds a variable or an attribute outside itself"
-                _rebind(owner, name, found)
-        for owner, namespace, names in self._namespaces:
-            for name in namespace.keys() - names:
-                reason = "it adds an attribute to something outside itself"
-                _rebind(owner if isinstance(owner, type) else namespace, name, MISSING)
-        for container, copy in self._containers:
-            now, before = _flat(container), _flat(copy)
-            if len(now) != len(before) or not all(map(is_, now, before)):
-                reason = "it changes a list, a set or a dict outside itself"
-                container.clear()
-                (container.update if isinstance(container, dict | set) else container.extend)(copy)
+            return "the contents of a list, a set or a dict"
         for array, copy in self._arrays:
             if not _same_bits(array, copy):
-                reason = "it changes an array in place"
-                array[...] = copy
-        for generator, state in zip(self.generators, generator_states):
-            if pickle.dumps(_state(generator)) != pickle.dumps(state):
-                reason = RANDOM
-                _set_state(generator, state)
-        return reason
+                return f"the numbers in an array of shape {copy.shape}"
+        for cached, (hits, misses, *_) in self._caches:
+            if (now := cached.cache_info()).misses != misses or now.hits < hits:
+                return "the contents of a cache"
+        return ""
+
+    def side_effect(self) -> str:
+        """What the run that filled this snapshot did outside itself, or ""."""
+        if any(_state(generator) != state for generator, state in self._generators):
+            return RANDOM
+        change = self.change()
+        return change and f"it changes {change}, outside itself"
+
+    def take_back_stand_ins(self) -> None:
+        """An assignment that changed nothing in the real run may store a node in the trace."""
+        for (get, name, found), owner in zip(self._lookups, self._owners.values()):
+            if get(name, MISSING) is not found:
+                if isinstance(owner, dict):
+                    owner[name] = found
+                else:
+                    setattr(owner, name if hasattr(owner, name) else "cell_contents", found)
+        for container, items in self._containers:
+            if isinstance(container, dict):
+                container.update(zip(items, items[len(items) // 2 :]))
+            elif isinstance(container, list):
+                container[:] = items
 
 
 def contents(cell: Any) -> Any:
@@ -113,21 +115,6 @@ def contents(cell: Any) -> Any:
         return cell.cell_contents
     except ValueError:
         return MISSING
-
-
-def _shallow_copy(container: Any) -> Any:
-    return dict(container) if isinstance(container, dict) else list(container)
-
-
-def _flat(container: Any) -> list[Any]:
-    return [*container, *container.values()] if isinstance(container, dict) else list(container)
-
-
-def _rebind(owner: Any, name: str, x: Any) -> None:
-    if type(owner) is dict:
-        owner.pop(name) if x is MISSING else owner.update({name: x})
-    else:
-        delattr(owner, name) if x is MISSING else setattr(owner, name, x)
 
 
 def _same_bits(array: np.ndarray, copy: np.ndarray) -> bool:
@@ -139,16 +126,9 @@ def _same_bits(array: np.ndarray, copy: np.ndarray) -> bool:
     return bool((array.view(bits) == copy.view(bits)).all())
 
 
-def _state(generator: Any) -> Any:
+def _state(generator: Any) -> bytes:
     if isinstance(generator, np.random.Generator):
-        return generator.bit_generator.state
-    return generator.getstate() if isinstance(generator, random.Random) else generator.get_state()
-
-
-def _set_state(generator: Any, state: Any) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = state
-    elif isinstance(generator, random.Random):
-        generator.setstate(state)
-    else:
-        generator.set_state(state)
+        bits = generator.bit_generator
+        return pickle.dumps((bits.state, getattr(bits.seed_seq, "n_children_spawned", 0)))
+    legacy = isinstance(generator, random.Random)
+    return pickle.dumps(generator.getstate() if legacy else generator.get_state())

@@ -1,282 +1,253 @@
-"""Everything besides its arguments that a function can read, so that compiled code is never stale.
+"""Following the names that a function has used, to everything that it may have read.
 
-The walk follows globals, closures, attributes and containers into a `Snapshot`, which is checked
-before each call. Nodes end the walk, because compiled code reads them afresh.
+The walk grows as the function runs: `observer.py` gives it each name just before that name is first
+used. What it finds goes in a `Snapshot`. It looks only at types and namespaces, so it runs none of
+the objects' own code. Nodes end the walk, because compiled code reads them afresh.
 """
 
 from __future__ import annotations
 
-import builtins
 import collections
 import enum
 import functools
+import gc
 import operator
 import random
 import re
-import sys
 import types
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures.bytecode import (
-    IMPURE,
-    is_installed,
-    is_library_function,
-    is_pure,
-    reads,
-)
+from autograd.compiler.captures.libraries import IMPURE, library_of
 from autograd.compiler.captures.snapshot import MISSING, RANDOM, Snapshot, contents
-from autograd.compiler.tracer import Untraceable
-from autograd.graph.modes import Mode
+from autograd.compiler.trace import Untraceable
 from autograd.graph.node import Node
+from autograd.graph.packing import Pack
 from autograd.ops.op import BUILT_IN, Op
 
-MOST_FUNCTIONS = 1000
-
 ATOMS = (
-    int,
-    float,
-    complex,
-    str,
-    bytes,
-    range,
-    type(None),
-    type(...),
-    np.generic,
-    np.dtype,
-    enum.Enum,
-)
+    int, float, complex, str, bytes, range, type(None), type(...), np.generic, np.dtype, enum.Enum,
+)  # fmt: skip
 _INERT = (
-    *ATOMS, slice, Node, Mode, np.ufunc, np.finfo, np.errstate, re.Pattern, types.UnionType,
-    types.GenericAlias, types.NotImplementedType, types.GetSetDescriptorType,
-    types.MemberDescriptorType, type(vars(collections.namedtuple("Field", "x"))["x"]),
+    *ATOMS, slice, Pack, np.finfo, np.errstate, re.Pattern, types.UnionType, types.GenericAlias,
+    types.NotImplementedType, types.GetSetDescriptorType, types.MemberDescriptorType,
+    type(vars(collections.namedtuple("Field", "x"))["x"]),
 )  # fmt: skip
 _CONTAINERS = (list, dict, set, collections.deque)
 _SEE_THROUGH = {
     object, tuple, frozenset, *_CONTAINERS, types.SimpleNamespace, collections.OrderedDict,
     collections.defaultdict,
 }  # fmt: skip
+_WRAPPERS = (functools.partial, property, staticmethod, classmethod, types.MethodType, np.ufunc)
+_CACHED = type(functools.cache(abs))
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
-_REFLECTION = {
-    "getattr",
-    "setattr",
-    "vars",
-    "__dict__",
-    "attrgetter",
-    "asdict",
-    "astuple",
-    "deepcopy",
-}
-_OPAQUE = "it uses a {}, whose changes cannot be seen"
-_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
-_NOT_CALLED = {
-    *_CONSTRUCTORS,
-    "__repr__",
-    "__del__",
-    "__init_subclass__",
-    "__getstate__",
-    "__setstate__",
-    "__annotate_func__",
-}
+_OF_NODES = {"label": "label", "trainable": "_trainable"}
 
 
 class Walk:
-    """Puts all that can be reached from some roots in a snapshot, or only the user's own part."""
-
-    def __init__(self, roots: list[Any], snapshot: Snapshot, own_only: bool = False) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.reason = ""
-        """Why no snapshot can show that the function would do the same again, if that is so."""
-        self.names: set[str] = set()
-        self._namespaces: dict[int, tuple[Any, set[str]]] = {}  # with the names visited so far
-        self._functions = 0
-        seen: dict[int, Any] = {id(MISSING): MISSING}
-        while roots and self._functions <= MOST_FUNCTIONS:
-            while roots:
-                x = roots.pop()
-                if isinstance(x, str):
-                    self.names.add(x)  # it may be handed to getattr
-                elif id(x) not in seen and not _is_inert(type(x)):
-                    seen[id(x)] = x
-                    if own_only and not isinstance(x, _GENERATORS) and is_installed(x):
-                        continue
-                    try:
-                        roots += self._inside(x)
-                    except Untraceable as why:
-                        self.reason = self.reason or str(why)
-                    except Exception:
-                        self.reason = self.reason or _OPAQUE.format(type(x).__name__)
-            for owner, visited in self._namespaces.values():
-                roots += self._named_in(owner, visited)
-        if snapshot.generators and "spawn" in self.names:
-            self.reason = RANDOM
+        self.attributes: set[str] = set()
+        self.variables: set[str] = set()
+        self.reflects = False
+        """Whether the code works out names as it runs, and so may read any attribute."""
+        self.functions: dict[int, list[Any]] = collections.defaultdict(list)
+        """Those that have been reached, by the id of their code."""
+        self._ran: set[int] = set()
+        self._nodes: list[Node] = []
+        self._namespaces: dict[int, tuple[Any, Any]] = {}
+        self._seen: dict[int, Any] = {id(MISSING): MISSING}
 
-    def _watch_namespace(self, owner: Any) -> None:
-        if id(owner) not in self._namespaces:
-            if not _is_library_module(owner):
-                self.snapshot.watch_for_new_names(owner)
-            self._namespaces[id(owner)] = owner, set()
+    def visit(self, *roots: Any) -> None:
+        waiting = list(roots)
+        while waiting:
+            x = waiting.pop()
+            if id(x) not in self._seen and not _is_inert(type(x)):
+                self._seen[id(x)] = x
+                waiting += self._inside(x, type(x))
 
-    def _named_in(self, owner: Any, visited: set[str]) -> list[Any]:
-        """Code can reach only the attributes that it names, unless it works names out."""
-        namespace = vars(owner)
-        if not namespace:
+    def add_attributes(self, names: Any) -> None:
+        if new := set(names) - self.attributes:
+            self.attributes |= new
+            for owner, namespace in list(self._namespaces.values()):
+                self.visit(*self._entries(owner, namespace, new))
+            for node in self._nodes if not new.isdisjoint(_OF_NODES) else ():
+                self._watch_node(node)
+
+    def add_variable(self, name: str) -> None:
+        if name not in self.variables:
+            self.variables.add(name)
+            for f in [f for code in self._ran for f in self.functions[code]]:
+                self.visit(*self._of_running(f))
+
+    def add_code(self, code: types.CodeType) -> None:
+        self._ran.add(id(code))
+        for f in list(self.functions[id(code)]):
+            self.visit(*self._of_running(f))
+
+    def reflect(self) -> None:
+        if not self.reflects:
+            self.reflects = True
+            for owner, namespace in list(self._namespaces.values()):
+                self.visit(*self._entries(owner, namespace, ()))
+
+    def list_modules(self) -> None:
+        """`nn` is listing what its modules hold. It looks at no array's numbers in doing so."""
+        waiting = [owner for owner, _ in self._namespaces.values() if _holds_parameters(owner)]
+        listed = set()
+        for x in waiting:
+            if id(x) in listed:
+                continue
+            listed.add(id(x))
+            if issubclass(type(x), Node):
+                self.visit(x)
+            elif type(x) in (list, tuple, dict):
+                waiting += x if type(x) is tuple else self.snapshot.watch_container(x)
+            elif _holds_parameters(x):
+                self.visit(x)
+                own = vars(x)
+                waiting += [self.snapshot.watch_name(own, name, own.get) for name in list(own)]
+
+    def _entries(self, owner: Any, namespace: Any, names: Any) -> list[Any]:
+        """Watch the entries of a namespace that have these names, and return their values."""
+        if type(owner) is types.ModuleType and library_of(namespace.get("__name__")):
+            if owner is np and "random" in names:  # which may not be loaded yet
+                raise Untraceable(RANDOM)
+            return [namespace[name] for name in namespace.keys() & names if name[:2] != "__"]
+        found = namespace.keys() & names
+        if self.reflects:
+            found |= {name for name in namespace if not name.startswith(("__", "_abc_"))}
+        place = owner if issubclass(type(owner), type) else namespace
+        return [self.snapshot.watch_name(place, name, namespace.get) for name in found]
+
+    def _add_namespace(self, owner: Any, always: Any = ()) -> list[Any]:
+        if id(owner) in self._namespaces:
             return []
-        names = (namespace.keys() & self.names) - {"__wrapped__"}
-        if _is_library_module(owner):
-            names |= {"random"} & self.names if owner is np else set()  # loaded on first use
-            names = {name for name in names - visited if not name.startswith("__")}
-            visited |= names
-            return [getattr(owner, name) for name in names]
-        holds_code = isinstance(owner, type | types.ModuleType | types.FunctionType)
-        if isinstance(owner, type):
-            names |= {
-                n for n, x in namespace.items() if n[:2] == "__" and callable(x)
-            } - _NOT_CALLED
-        if self.names & _REFLECTION and holds_code:
-            # All its data; but of its functions, only those with a name such as f"layer{i}".
-            names |= {
-                name
-                for name, x in namespace.items()
-                if not name.startswith(("__", "_abc_"))
-                and (not _is_code(x) or name.rstrip("0123456789") in self.names)
-            }
-        elif not holds_code and (self.names & _REFLECTION or _has_unread_code(owner)):
-            names = set(namespace)
-        names -= visited
-        visited |= names
-        place = owner if isinstance(owner, type) else namespace
-        return [self.snapshot.watch_name(place, name, namespace.get) for name in names]
+        namespace = vars(owner)
+        self._namespaces[id(owner)] = owner, namespace
+        if not (type(owner) is types.ModuleType and library_of(namespace.get("__name__"))):
+            self.snapshot.watch_for_new_names(namespace)
+        return self._entries(owner, namespace, self.attributes.union(always))
 
-    def _inside(self, x: Any) -> list[Any]:
-        if isinstance(x, np.ndarray) and not getattr(x, "__dict__", None):
+    def _add_class(self, kind: type) -> list[Any]:
+        """Python calls special methods with no name in the code."""
+        found = []
+        for cls in kind.__mro__:
+            if not _is_native(cls) and library_of(cls.__module__) in ("", "nn"):
+                methods = [n for n, x in vars(cls).items() if n[:2] == "__" and _is_method(x)]
+                found += self._add_namespace(cls, methods)
+        return found
+
+    def _inside(self, x: Any, kind: type) -> list[Any]:
+        if kind is np.ndarray:
             self.snapshot.watch_array(x)
             return list(x.flat) if x.dtype == object else []
-        if isinstance(x, _GENERATORS) and not isinstance(x, random.SystemRandom):
-            self.snapshot.generators.append(x)
+        if issubclass(kind, _GENERATORS) and kind is not random.SystemRandom:
+            self.snapshot.watch_generator(x)
             return []
-        if isinstance(x, types.ModuleType):
-            self._watch_namespace(x)
-            return []
-        if isinstance(x, type):  # code that names a class may call it
-            if _is_native(x) and not issubclass(x, (BaseException, *_GENERATORS[:1])):
+        if issubclass(kind, types.ModuleType):
+            return self._add_namespace(x)
+        if issubclass(kind, type):  # code that names a class may call it
+            if _is_native(x) and not issubclass(x, (BaseException, np.random.Generator)):
                 _check_pure(x)
-            return [vars(c).get(name) for c in self._watch_class(x) for name in _CONSTRUCTORS]
-        if isinstance(x, types.FunctionType):
+            return self._add_class(x)
+        if kind is types.FunctionType:
             return self._inside_function(x)
-        if isinstance(x, Op):
+        if issubclass(kind, Op):
             return [] if BUILT_IN.get(x.name) is x else [x.value, x.rules]
-        if isinstance(x, functools.partial):
-            return [x.func, x.args, x.keywords]
-        if isinstance(x, property):
-            return [x.fget, x.fset]
-        if isinstance(x, staticmethod | classmethod):
-            return [x.__func__]
-        if isinstance(x, types.MethodType):
-            return [x.__self__, x.__func__]
-        if isinstance(x, Node | enum.Enum):
-            self._watch_class(type(x))
-            if hasattr(x, "__dict__"):
-                self._watch_namespace(x)
-            return []
-        if isinstance(x, operator.attrgetter | operator.methodcaller):
-            return re.findall(r"\w+", repr(x))
-        wrapper = is_pure(type(x).__module__) and (
-            hasattr(x, "__wrapped__") or hasattr(x, "pyfunc")
-        )
-        if callable(x) and (_is_native(type(x)) or wrapper):
-            return self._inside_callable(x)
-        return self._inside_object(x)
+        if issubclass(kind, Node):
+            self._nodes.append(x)
+            self._watch_node(x)
+        if issubclass(kind, (Node, enum.Enum)):
+            return self._add_class(kind) + (self._add_namespace(x) if kind.__dictoffset__ else [])
+        if kind is _CACHED:
+            self.snapshot.watch_cache(x)
+            return [x.__wrapped__]
+        if kind in (operator.attrgetter, operator.methodcaller):
+            self.reflect()
+        if kind in (*_WRAPPERS, operator.attrgetter, operator.methodcaller, operator.itemgetter):
+            return [y for y in gc.get_referents(x) if not _is_workings(y, kind)]
+        if callable(x) and _is_native(kind):  # a function or a method that is written in C
+            owner = getattr(x, "__self__", None)
+            if owner is None or type(owner) is types.ModuleType:
+                _check_pure(x)
+                return []
+            return [owner]
+        return self._inside_object(x, kind)
 
-    def _watch_class(self, cls: type) -> list[type]:
-        own = [c for c in cls.__mro__ if not is_pure(c.__module__) and not _is_native(c)]
-        for c in own:
-            self._watch_namespace(c)
-        return own
+    def _watch_node(self, node: Node) -> None:
+        for name in self.attributes & _OF_NODES.keys():
+            get = functools.partial(getattr, node)
+            self.snapshot.watch_name(node, _OF_NODES[name], get)
 
-    def _inside_function(self, f: types.FunctionType) -> list[Any]:
-        cells = f.__closure__ or ()
-        if is_library_function(f):  # such as what `grad` returns: only its closure matters
-            if f.__name__ in IMPURE and not cells:
-                _check_pure(f)
-            return list(map(contents, cells))
-        self._functions += 1
-        if self._functions > MOST_FUNCTIONS:
-            raise Untraceable(f"it can reach more than {MOST_FUNCTIONS} functions")
-        used, watch = reads(f.__code__), self.snapshot.watch_name
-        self.names |= used.attributes
-        watch(f, "__code__")
-        self._watch_namespace(f)
-        found = [watch(f, name) for name in ("__defaults__", "__kwdefaults__") if getattr(f, name)]
-        found += [watch(cell, "cell_contents") for cell in cells]
-        for name in used.globals:
-            x = watch(f.__globals__, name, f.__globals__.get)
-            found.append(getattr(builtins, name, None) if x is MISSING else x)
-        for name in used.imports:
-            if name not in sys.modules:
-                raise Untraceable(f"it imports {name or 'a module'} as it runs")
-            found += [sys.modules[name], sys.modules[name.partition(".")[0]]]
-        return found
+    def _inside_function(self, f: Any) -> list[Any]:
+        if library_of(f.__globals__.get("__name__", "")):  # such as what `grad` returns
+            return list(map(contents, f.__closure__ or ()))
+        self.functions[id(f.__code__)].append(f)
+        return self._add_namespace(f) + (self._of_running(f) if id(f.__code__) in self._ran else [])
 
-    def _inside_callable(self, f: Any) -> list[Any]:
-        """A callable whose code cannot be read, or need not be."""
-        for attribute in ("__wrapped__", "pyfunc"):  # lru_cache, jit, np.vectorize and the like
-            if hasattr(f, attribute):
-                return [getattr(f, attribute)]
-        owner = getattr(f, "__self__", None)
-        if owner is None or isinstance(owner, types.ModuleType):
-            _check_pure(f)
-            return []
-        return [owner]
+    def _of_running(self, f: Any) -> list[Any]:
+        own = [name for name in ("__code__", "__defaults__", "__kwdefaults__") if getattr(f, name)]
+        found = [self.snapshot.watch_name(f, name, functools.partial(getattr, f)) for name in own]
+        for name, cell in zip(f.__code__.co_freevars, f.__closure__ or ()):
+            if name in self.variables or name == "__class__":
+                found.append(self.snapshot.watch_cell(cell, name))
+        return found[1:]
 
-    def _inside_object(self, x: Any) -> list[Any]:
-        kind = type(x)
+    def _inside_object(self, x: Any, kind: type) -> list[Any]:
+        bases = [c for c in kind.__mro__ if c not in _SEE_THROUGH and c.__module__ != "typing"]
         if kind.__module__ == "typing":
             return []
-        bases = [c for c in kind.__mro__ if c not in _SEE_THROUGH and c.__module__ != "typing"]
+        if kind.__name__ == "Jitted" and library_of(kind.__module__):
+            return [x.f]
         if any(map(_is_native, bases)):
-            raise Untraceable(_OPAQUE.format(kind.__name__))
-        self._watch_class(kind)
-        found = list(x) if isinstance(x, tuple | frozenset) else []
-        if isinstance(x, _CONTAINERS):
+            raise Untraceable(f"it uses a {kind.__name__}, whose changes cannot be seen")
+        found = self._add_class(kind)
+        if issubclass(kind, (tuple, frozenset)):
+            found += (tuple if issubclass(kind, tuple) else frozenset).__iter__(x)
+        if issubclass(kind, _CONTAINERS):
             found += self.snapshot.watch_container(x)
-        if isinstance(x, collections.defaultdict):
-            found.append(self.snapshot.watch_name(x, "default_factory"))
-        if hasattr(x, "__dict__"):
-            self._watch_namespace(x)
-            self.snapshot.watch_name(x, "__dict__")
-            self.snapshot.watch_name(x, "__class__")
-        for cls in bases:
+        get = functools.partial(_own_attribute, x)
+        if kind.__dictoffset__:
+            # A library's methods are not observed, so they may read any attribute.
+            unseen = any(library_of(c.__module__) not in ("", "nn", "abc") for c in bases)
+            found += self._add_namespace(x, vars(x) if unseen else ())
+            self.snapshot.watch_name(x, "__dict__", get)
+            self.snapshot.watch_name(x, "__class__", get)
+        for cls in [*bases, *[collections.defaultdict] * issubclass(kind, collections.defaultdict)]:
             slots = [n for n, d in vars(cls).items() if type(d) is types.MemberDescriptorType]
-            slots = [name for name in slots if getattr(kind, name) is vars(cls)[name]]
-            found += [self.snapshot.watch_name(x, name) for name in slots]
+            found += [self.snapshot.watch_name(x, name, get) for name in slots]
         return found
+
+
+def _own_attribute(x: Any, name: str, default: Any) -> Any:
+    try:
+        return object.__getattribute__(x, name)
+    except AttributeError:
+        return default
 
 
 def _is_inert(kind: type) -> bool:
-    """Whether there is nothing in an instance to watch. A user's subclass may have more to it."""
-    if issubclass(kind, (Node, enum.Enum)):
-        return is_pure(kind.__module__)
+    """Whether there is nothing in an instance to watch. A user's enum may have methods."""
+    if issubclass(kind, enum.Enum):
+        return bool(library_of(kind.__module__))
     return issubclass(kind, _INERT) and not issubclass(kind, np.void)
 
 
-def _is_library_module(x: Any) -> bool:
-    return isinstance(x, types.ModuleType) and is_pure(x.__name__)
+def _is_method(x: object) -> bool:
+    return type(x) in (types.FunctionType, staticmethod, classmethod)
 
 
-def _is_code(x: Any) -> bool:
-    return isinstance(x, (type, types.ModuleType, types.BuiltinFunctionType)) or hasattr(
-        x, "__get__"
-    )
+def _is_workings(x: object, wrapper: type) -> bool:
+    """Whether something that a wrapper refers to is no part of what it wraps."""
+    return x is wrapper or (wrapper is np.ufunc and type(x) is not types.FunctionType)
 
 
-def _has_unread_code(x: Any) -> bool:
-    """Whether an object has methods from a library, which may read any of its attributes."""
-    return any(
-        is_pure(c.__module__) and c.__module__ not in ("abc", "typing") and c not in _SEE_THROUGH
-        for c in type(x).__mro__
-    )
+def _holds_parameters(x: object) -> bool:
+    kind = type(x)
+    ours = any(library_of(cls.__module__) == "nn" for cls in kind.__mro__)
+    return bool(kind.__dictoffset__) and (ours or "__dataclass_fields__" in vars(kind))
 
 
 def _is_native(cls: type) -> bool:
@@ -289,5 +260,5 @@ def _check_pure(f: Any) -> None:
     module, name = getattr(f, "__module__", None), getattr(f, "__name__", type(f).__name__)
     if "random" in (module or ""):
         raise Untraceable(RANDOM)
-    if name in IMPURE or not is_pure(module):
+    if name in IMPURE or not library_of(module):
         raise Untraceable(f"it calls {name}, which may not do the same thing each time")

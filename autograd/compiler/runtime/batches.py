@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from autograd.compiler.runtime.machine import Machine
-from autograd.compiler.tracer import Untraceable
 from autograd.compiler.variants import Variant
+from autograd.engine import Engine
 from autograd.graph.modes import mode
 
-if TYPE_CHECKING:
-    from autograd.compiler.jitted import Jitted
-
 CYCLES_PER_CALL = 20e6  # then Python gets a turn, and so does Ctrl-C
-NESTED = "it was called on nodes, inside another transform, or under debug()"
-TOO_CLOSE = "a condition is so close that rounding decides it"
 
 
-def run(jitted: Jitted, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
+def run(jitted: Any, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
     arrays = [np.require(x, np.asarray(x).dtype.newbyteorder("="), ["C", "A"]) for x in arrays]
     order = np.require(order, np.int64, ["C", "A"])
     if (
@@ -52,7 +47,7 @@ def run(jitted: Jitted, arrays: Sequence[np.ndarray], order: Any, batch_size: in
 
 class _Loop:
     def __init__(
-        self, jitted: Jitted, arrays: list[np.ndarray], order: np.ndarray, results: np.ndarray
+        self, jitted: Any, arrays: list[np.ndarray], order: np.ndarray, results: np.ndarray
     ) -> None:
         self.jitted, self.arrays, self.order, self.results = jitted, arrays, order, results
         self.data = [x.ctypes.data for x in arrays]
@@ -71,21 +66,27 @@ class _Loop:
     def _natively(self, row: int, batch: int, count: int, size: int) -> int:
         """Run batches until a guard fails, and return how many that was."""
         if size not in self.variants:
-            usable = not (mode.nested or mode.debugging)
+            usable = not mode.nested and type(mode.engine) is Engine
             self.variants[size] = self.jitted.variants((size, self.kind)) if usable else []
         for variant in self.variants[size]:
-            machine = self.machines.get(variant) or self.machines.setdefault(
-                variant, variant.machine()
-            )
-            if not self._hand_to(machine):
-                continue
-            turn = min(count, int(CYCLES_PER_CALL / variant.program.cycles) + 1)
-            done = machine.run_batches(
-                self.data, self.addresses[0] + 8 * row, self.addresses[1] + 8 * batch, turn
-            )
-            if done:
+            if done := self._run_variant(variant, row, batch, count):
                 return done
         return 0
+
+    def _run_variant(self, variant: Variant, row: int, batch: int, count: int) -> int:
+        if variant not in self.machines:
+            self.machines[variant] = variant.machine()
+        machine = self.machines[variant]
+        if not self._hand_to(machine):
+            return 0
+        turn = min(count, int(CYCLES_PER_CALL / variant.program.cycles) + 1)
+        done = machine.run_batches(
+            self.data, self.addresses[0] + 8 * row, self.addresses[1] + 8 * batch, turn
+        )
+        if done:
+            self.jitted.latest = variant
+            self.jitted.native_calls += done
+        return done
 
     def _hand_to(self, machine: Machine) -> bool:
         if self.holder is not machine:
@@ -108,20 +109,18 @@ class _Loop:
         self._store()
         self.variants.clear()
         args = tuple(x[self.order[row : row + size]] for x in self.arrays)
-        key = size, self.kind
-        try:
-            if mode.nested or mode.debugging:
-                raise Untraceable(NESTED)
-            self.jitted.new_variant(key, (args, {}), [], batched=True)
-            if self._natively(row, batch, 1, size):
-                return 1
-            self._store()
-            obstacle = Untraceable(TOO_CLOSE)
-        except Untraceable as why:
-            obstacle = why.with_traceback(None)
-        self.reason = self.reason or str(obstacle)
-        self.results[batch] = np.asarray(self.jitted.eagerly(key, args, {}, obstacle)).item()
-        self.variants.clear()
+        ran_natively = False
+
+        def run_new(variant: Variant) -> list[float] | None:
+            nonlocal ran_natively
+            ran_natively = bool(self._run_variant(variant, row, batch, 1))
+            return [self.results[batch]] if ran_natively else None
+
+        result = self.jitted.uncovered((size, self.kind), (args, {}), [], run_new, batched=True)
+        if not ran_natively:
+            self.holder = None
+            self.reason = self.reason or self.jitted.reason
+            self.results[batch] = np.asarray(result).item()
         return 1
 
     def finish(self) -> None:

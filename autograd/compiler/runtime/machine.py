@@ -15,12 +15,16 @@ from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place, Step
 from autograd.compiler.program import Program
 from autograd.compiler.runtime import driver
 from autograd.compiler.runtime.threads import Pace
+from autograd.compiler.trace import Port
+from autograd.engine import Engine
+from autograd.graph.versions import note_write
 
 # Giving up Python's lock and taking it back would cost a short program more than it runs for.
 _HOLDING_THE_LOCK = ctypes.PYFUNCTYPE(
     ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64
 )
 _SHORT = 20_000  # cycles
+_EAGER = Engine()
 
 
 class Memory:
@@ -60,8 +64,8 @@ class Machine:
         self._pace = Pace() if max(program.threads, default=1) > 1 else None
         self._pack_captured, self._captured_slots = self._ports(program.captured)
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
-        self._numbers_read = program.fields[: program.captured.numbers]
-        self._arrays_read = program.fields[program.captured.numbers :]
+        self._numbers_read = program.ports[: program.captured.numbers]
+        self._arrays_read = program.ports[program.captured.numbers :]
         count, outputs = program.numbers_out, program.plan.outputs
         start = (outputs[0].buffer.start or 0) + outputs[0].byte_offset if count else 0
         self._unpack = partial(
@@ -130,8 +134,15 @@ class Machine:
 
     def load_captured(self) -> bool:
         """Read the captured nodes afresh. False if one is no longer the kind of array it was."""
-        self._pack_captured(*[getattr(node, name) for node, name in self._numbers_read])
-        arrays = [x._data if name == "_data" else x._gradient() for x, name in self._arrays_read]
+        self._pack_captured(
+            *[x._numbers if field == "data" else x._grad for x, field in self._numbers_read]
+        )
+        arrays = [
+            _EAGER.read(x, "peek" if field == "data" else field) for x, field in self._arrays_read
+        ]
+        for leaf in self.program.leaves:
+            if leaf.op is not None:  # it has been written to, and now has a graph behind it
+                return False
         for array, slot in zip(arrays, self._captured_slots):
             if array.shape != slot.shape or array.dtype != slot.dtype:
                 return False
@@ -153,7 +164,7 @@ class Machine:
     def call(self, numbers: Sequence[float], arrays: Sequence[np.ndarray]) -> Any:
         """The numbers and arrays that come out, or None if a guard failed and nothing changed."""
         program = self.program
-        if program.fields and not self.load_captured():
+        if program.ports and not self.load_captured():
             return None
         self._pack_arguments(*numbers)
         if arrays:
@@ -176,15 +187,19 @@ class Machine:
             self._assign(program.written[::-1], reversed(numbers), reversed(made))
         return numbers, made
 
-    def _assign(self, fields: Sequence[Any], numbers: Any, arrays: Any) -> None:
-        for field in fields:
-            node, name = field
-            if type(node._data) is not np.ndarray:
-                setattr(node, name, next(numbers))
-            elif field in self.program.in_place:
-                (node._handed_out() if name == "_data" else node._gradient())[...] = next(arrays)
+    def _assign(self, ports: Sequence[Port], numbers: Any, arrays: Any) -> None:
+        for node, field in ports:
+            if type(node._numbers) is not np.ndarray:
+                setattr(node, "_numbers" if field == "data" else "_grad", next(numbers))
+                continue
+            if (id(node), field) in self.program.in_place:
+                _EAGER.read(node, field)[...] = next(arrays)
+            elif field == "data":
+                _EAGER.write(node, field, next(arrays), copy=False)
             else:
-                setattr(node, name, next(arrays))
+                node._grad = next(arrays)
+            if (id(node), field) in self.program.seen_by_views:
+                note_write(node)
 
     def run_batches(self, data: Sequence[int], rows: int, results: int, count: int) -> int:
         """Run up to `count` batches, given by address, and return how many were done."""
@@ -202,7 +217,10 @@ class Machine:
 
     def store_state(self) -> None:
         """Give the nodes what the batches have made of them."""
-        places = dict(zip(self.program.fields, self.program.captured.places))
-        found = [self.memory.array(places[field]) for field in self.program.written]
-        count = sum(type(field.node._data) is not np.ndarray for field in self.program.written)
-        self._assign(self.program.written, map(float, found[:count]), map(np.copy, found[count:]))
+        program = self.program
+        places = {
+            (id(x), field): p for (x, field), p in zip(program.ports, program.captured.places)
+        }
+        found = [self.memory.array(places[id(x), field]) for x, field in program.written]
+        count = sum(type(x._numbers) is not np.ndarray for x, _ in program.written)
+        self._assign(program.written, map(float, found[:count]), map(np.copy, found[count:]))

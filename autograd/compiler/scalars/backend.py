@@ -18,6 +18,7 @@ import numpy as np
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
 from autograd.compiler.plan import Buffer, Place, Plan, Step, constant_place
 from autograd.compiler.scalars.interpreter import OPCODES, SIDE_BY_SIDE, Interpreter
+from autograd.compiler.strided import Strided
 
 _LOGIC = {"and": "minimum", "or": "maximum", "xor": "not_equal"}  # truth is 1.0 or 0.0 here
 
@@ -74,8 +75,8 @@ class ScalarBackend:
         name = "maximum" if name == "add" and dtype == BOOL else _LOGIC.get(name, name)
         return _each(partial(self.scalar, name), shape, *args)
 
-    def view(self, x: Any, view: Callable[[np.ndarray], np.ndarray]) -> Any:
-        return _unwrapped(view(np.asarray(x)))
+    def view(self, x: Any, view: Strided) -> Any:
+        return _unwrapped(np.ravel(x)[view.positions(np.shape(x))])
 
     def reshape(self, x: Any, shape: tuple[int, ...]) -> Any:
         return _unwrapped(np.reshape(x, shape))
@@ -91,12 +92,13 @@ class ScalarBackend:
 
     def assemble(self, shape: tuple[int, ...], dtype: np.dtype, pieces: Any, add: bool) -> Any:
         _checked(dtype)
-        whole, numbered = [self.zero] * math.prod(shape), np.arange(math.prod(shape)).reshape(shape)
+        whole = [self.zero] * math.prod(shape)
         for where, piece in pieces:
-            positions = where.array if isinstance(where, _Positions) else where(numbered)
+            positions = where.array if isinstance(where, _Positions) else where.positions(shape)
             slots = np.broadcast_to(piece, positions.shape).ravel().tolist()
             for i, slot in zip(positions.ravel().tolist(), slots):
-                whole[i] = slot if whole[i] == self.zero else self.scalar("add", whole[i], slot)
+                fresh = whole[i] == self.zero or not add
+                whole[i] = slot if fresh else self.scalar("add", whole[i], slot)
         return self.reshape(np.array(whole, int), shape)
 
     def call(self, *arguments: Any) -> Any:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler.plan import Place, constant_place, phantom
+from autograd.compiler import strided
+from autograd.compiler.plan import Place, constant_place
+from autograd.compiler.strided import Shape, Strided
 
-Shape = tuple[int, ...]
 LONG_SUM = 8192  # past this, float32 sums lose digits that NumPy's pairwise sums keep
 
 
@@ -23,7 +23,7 @@ class Expression:
     - map: the elementwise op `detail` on `args`, which broadcast to `shape`
     - take: the entries of args[0] at the flat positions args[1]
     - reduce: args[0] combined by the op detail[0] along the axes detail[1]
-    - view: the NumPy view `detail` of args[0]
+    - view: the `Strided` view `detail` of args[0]
     - blank: fresh memory
     - put: args[0], after args[1] is written or added at a view, or at the flat positions args[2]
     - call: what the Python function `detail` makes of `args`
@@ -97,13 +97,16 @@ class Builder:
         copy = self.made[object()] = Expression("map", x.dtype, x.shape, (x,), "copy")
         return copy
 
-    def view(self, x: Expression, view: Callable[[np.ndarray], np.ndarray]) -> Expression:
-        shape = view(phantom(x.shape, (0,) * len(x.shape))).shape
+    def view(self, x: Expression, view: Strided) -> Expression:
+        if x.kind == "view":
+            x, view = x.args[0], x.detail.then(view)
         if x.kind == "map" and x.detail == "copy" and not x.args[0].shape:
             x = x.args[0]
         if not x.shape:
-            return self.map("copy", x.dtype, shape, x) if shape else x
-        return self._make("view", x.dtype, shape, (x,), view)
+            return self.map("copy", x.dtype, view.shape, x) if view.shape else x
+        if view == strided.whole(x.shape):
+            return x
+        return self._make("view", x.dtype, view.shape, (x,), view)
 
     def _in_order(self, x: Expression) -> Expression:
         x = self.copy(x) if x.kind in ("view", "literal") else x
@@ -113,9 +116,9 @@ class Builder:
     def reshape(self, x: Expression, shape: Shape) -> Expression:
         if x.shape == shape:
             return x
-        if [n for n in x.shape if n != 1] != [n for n in shape if n != 1]:
+        if not strided.same_order(x.shape, shape):
             x = self._in_order(x)
-        return self.view(x, partial(_reshaped, shape=shape))
+        return self.view(x, strided.reshaped(x.shape, shape))
 
     def reduce(self, name: str, x: Expression, axes: Shape, shape: Shape) -> Expression:
         count = math.prod([x.shape[axis] for axis in axes])
@@ -136,10 +139,11 @@ class Builder:
     ) -> Expression:
         whole = self._make("blank", dtype, shape, detail=object())
         if add:
-            whole = self._make("put", dtype, shape, (whole, self.constant(0, dtype)), (_all, False))
+            zero, everywhere = self.constant(0, dtype), strided.whole(shape)
+            whole = self._make("put", dtype, shape, (whole, zero), (everywhere, False))
         for where, piece in pieces:
             if isinstance(where, Expression):
-                whole = self._make("put", dtype, shape, (whole, piece, where), (None, True))
+                whole = self._make("put", dtype, shape, (whole, piece, where), (None, add))
             else:
                 whole = self._make("put", dtype, shape, (whole, piece), (where, add))
         return whole
@@ -150,11 +154,3 @@ class Builder:
 
     def check(self, condition: Expression) -> Expression:
         return self._make("check", condition.dtype, (), (condition,))
-
-
-def _all(array: np.ndarray) -> np.ndarray:
-    return array
-
-
-def _reshaped(array: np.ndarray, shape: Shape) -> np.ndarray:
-    return array.reshape(shape, copy=False)

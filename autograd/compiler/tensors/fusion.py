@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from autograd.compiler.plan import phantom
 from autograd.compiler.tensors.expressions import Expression, Shape
 from autograd.compiler.tensors.loops import LONG_OPS
 
@@ -86,4 +85,4 @@ def _loop_shape(x: Expression) -> Shape:
     if x.kind != "put":
         return x.shape
     view = x.detail[0]
-    return view(phantom(x.shape, (0,) * len(x.shape))).shape if view else x.args[2].shape
+    return view.shape if view else x.args[2].shape

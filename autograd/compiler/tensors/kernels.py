@@ -36,7 +36,7 @@ class LoopKernel:
     @property
     def parts(self) -> int:
         nest = self.nest()
-        if not nest or any(i.op == "add_at" for i in self.loops.body):
+        if not nest or any(i.op in ("add_at", "store_at") for i in self.loops.body):
             return 1
         return math.ceil(self.loops.sizes[nest[0][0]] / nest[0][1])
 
@@ -264,15 +264,16 @@ class _Writer:
                         "add", dtype, f.load(target, dtype, lanes, stride), xs[0]
                     )
                 f.store(target, xs[0], stride)
-            elif op in ("take", "add_at"):
+            elif op in ("take", "add_at", "store_at"):
                 spots = [f.offset(self.pointers[p], dtype, xs[-1].lane(i)) for i in range(lanes)]
                 if op == "take":
                     x = f.gather([f.load(spot, dtype) for spot in spots])
                 else:  # lane by lane, since two lanes may name one entry
                     for i, spot in enumerate(spots):
-                        f.store(
-                            spot, arithmetic.apply("add", dtype, f.load(spot, dtype), xs[0].lane(i))
-                        )
+                        new = xs[0].lane(i)
+                        if op == "add_at":
+                            new = arithmetic.apply("add", dtype, f.load(spot, dtype), new)
+                        f.store(spot, new)
             elif op == "check":
                 f.fail_unless(xs[0])
             elif op == "literal":

@@ -81,7 +81,7 @@ class _Code:
             elif x.kind == "put":
                 (view, adds), whole = x.detail, place_of(x)
                 target = self._pointer(whole.viewed(view) if view else whole, False, fixed=not view)
-                op = "add_at" if not view else "add_to" if adds else "store"
+                op = ("add_to" if adds else "store") if view else "add_at" if adds else "store_at"
                 add(op, x, map(read, x.args[1:]), target)
             else:
                 found[x] = add(x.detail or x.kind, x, map(read, x.args))

@@ -31,7 +31,8 @@ _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negativ
 
 
 class Instruction(NamedTuple):
-    """`op` is an elementwise op, or load, literal, total, take, store, add_to, add_at or check."""
+    """`op` is elementwise, or load, literal, total, take, check, or a write: store and add_to at
+    the loops' own place, store_at and add_at at a position that is computed."""
 
     op: str
     dtype: np.dtype
@@ -174,4 +175,4 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
 
 def _lane_by_lane(op: str) -> float:
     slow = op.startswith(("sin", "cos", "tan", "arc", "pow", "exp", "log", "hypot"))
-    return 30 if slow else 2 if op in ("take", "add_at", "divide", "sqrt") else 0.1
+    return 30 if slow else 2 if op in ("take", "add_at", "store_at", "divide", "sqrt") else 0.1

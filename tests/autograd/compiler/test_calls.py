@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from autograd import Tensor, Value, grad, jit, no_grad, value_and_grad
-from autograd.compiler import jitted
+from autograd.compiler import attempts, jitted
 from autograd.compiler.llvm import native
 from tests.autograd.checks import assert_same, compiled
 
@@ -45,7 +45,7 @@ def test_a_loop_that_goes_too_many_ways_runs_eagerly(make):
     fast, plain = jit(value_and_grad(halve)), value_and_grad(halve)
     for power in range(30):
         assert_same(fast(make(1.5**power)), plain(make(1.5**power)))
-    assert fast.traces == jitted.MOST_VARIANTS
+    assert fast.traces == attempts.MOST_VARIANTS
     assert "branches" in fast.reason
     fast(make(1.0))
     assert fast.compiled

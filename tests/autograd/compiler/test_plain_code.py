@@ -1,7 +1,6 @@
 """Under `jit`, plain Python and NumPy code does what it does without, compiled or not."""
 
 import datetime
-import importlib
 import math
 import os
 import random
@@ -161,18 +160,20 @@ def test_a_gradient_is_not_dropped_to_make_a_function_run():
         jit(grad(lambda x: math.sin(x)))(1.0)
 
 
-def test_a_second_try_takes_back_the_functions_effects_and_not_a_librarys(tmp_path, monkeypatch):
-    (tmp_path / "site-packages").mkdir()
-    # The clock rules out a trace, which would have shown what the function needs.
-    source = "import time\ncalls = []\ndef note():\n    calls.append(time.time())\n"
-    (tmp_path / "site-packages" / "keeps_state.py").write_text(source)
-    monkeypatch.syspath_prepend(tmp_path / "site-packages")
-    library, log = importlib.import_module("keeps_state"), []
+@pytest.mark.parametrize(
+    "result", [lambda x: np.median(x if True else x.relu()), lambda x: np.tanh(x).sum()]
+)
+def test_a_function_that_only_names_a_nodes_method_runs_once(result):
+    log = []
+    assert jit(lambda x: log.append(1) or result(x))(X) == result(X)
+    assert log == [1]
 
+
+def test_a_function_that_needs_nodes_has_its_effects_once():
     def f(x):
         log.append(1)
-        library.note()
-        return np.median(x if log else x.relu())  # naming relu makes it try nodes first
+        return x.tanh()
 
-    assert jit(f)(np.arange(3.0)) == 1
-    assert (log, len(library.calls)) == ([1], 2)
+    log, fast = [], jit(f)
+    assert [fast(0.0), fast(0.0), fast(0.0)] == [0, 0, 0]
+    assert log == [1, 1, 1]

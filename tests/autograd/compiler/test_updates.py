@@ -167,7 +167,8 @@ def test_the_callers_no_grad_reaches_the_function():
         return x.sum()
 
     x = np.array([0.25])
-    shrink(x)
+    with pytest.raises(autograd.GradientError, match="no_grad"):
+        shrink(x)
     assert w.data.tolist() == [1, 2]
     with no_grad():
         shrink(x)
@@ -176,6 +177,7 @@ def test_the_callers_no_grad_reaches_the_function():
         shrink.over_batches([x], [[0], [0]], 1)
         assert shrink.compiled
     assert w.data.tolist() == [0.25, 1.25]
-    shrink(x)
-    shrink.over_batches([x], [[0]], 1)
+    for call in (lambda: shrink(x), lambda: shrink.over_batches([x], [[0]], 1)):
+        with pytest.raises(autograd.GradientError, match="no_grad"):
+            call()
     assert w.data.tolist() == [0.25, 1.25]
