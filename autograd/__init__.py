@@ -21,7 +21,7 @@ from autograd.graph.tensor import Tensor
 from autograd.graph.value import Value
 from autograd.interop.primitives import primitive
 from autograd.noise import Noise
-from autograd.ops.elementwise import relu, sigmoid, softplus, step
+from autograd.ops.elementwise import relu, sigmoid, silu, softplus, step
 from autograd.ops.elementwise import select as where
 from autograd.ops.indexing import stack
 from autograd.ops.reductions import log_softmax, logsumexp, softmax
@@ -52,6 +52,6 @@ def detach(x: Any) -> Any:
 __all__ = [
     "GradientError", "Node", "Noise", "NonFiniteError", "Tensor", "Value", "check_grad", "debug",
     "detach", "find_nan", "grad", "gradients", "hessian", "jacobian", "jit", "jvp", "log_softmax",
-    "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "softmax", "softplus",
-    "stack", "step", "unroll", "value_and_grad", "vjp", "where",
+    "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "silu", "softmax",
+    "softplus", "stack", "step", "unroll", "value_and_grad", "vjp", "where",
 ]  # fmt: skip

@@ -27,6 +27,8 @@ from autograd.interop import pickling
 class Engine:
     traces = False
     """Whether the compiler is listening, so that even plain data must be computed as nodes."""
+    observed = False
+    """Whether this run will be compared with another, so that code should take no shortcuts."""
     watch: Callable[[general.Edge], None] | None = None
     """Called on each edge of a backward pass."""
 

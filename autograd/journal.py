@@ -45,6 +45,8 @@ class Journal(Engine):
     1.0
     """
 
+    observed = True
+
     def __init__(self) -> None:
         self.start = next(clock)
         self.before: dict[tuple[int, str], Contents] = {}

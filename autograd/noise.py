@@ -12,7 +12,7 @@ from autograd.ops.shapes import astype
 
 
 class Noise:
-    """A seeded source of uniform numbers. Each is a hash of the draw's number and its position.
+    """A seeded source of random numbers. Each is a hash of the draw's number and its position.
 
     A function that draws from NumPy's generators runs eagerly under `jit`. This one is plain
     arithmetic on `counter`, its whole state, so it compiles like any other.
@@ -33,6 +33,11 @@ class Noise:
         positions = _mix(np.arange(math.prod(shape), dtype=np.uint32).reshape(shape))
         bits = _mix(positions ^ key) >> 8
         return (astype(astype(bits, np.int32), dtype) * 2.0**-24).reshape(shape)
+
+    def normal(self, shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
+        """New numbers with mean 0 and standard deviation 1, by the Box–Muller transform."""
+        radius = np.sqrt(-2 * np.log1p(-self.uniform(shape, dtype)))
+        return radius * np.cos(2 * math.pi * self.uniform(shape, dtype))
 
 
 def _mix(x: Any) -> Any:

@@ -18,13 +18,14 @@ from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
 from autograd.compiler.trace import Traced
 from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
+from autograd.ops.windows import covered_by
 
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _TESTS = {"any": "maximum", "all": "minimum"}
 _OTHERS = {
     "reshape", "transpose", "diagonal", "index", "scatter", "stack", "concatenate", "write",
-    "matmul", "einsum",
+    "matmul", "einsum", "windows", "overlap_add",
 }  # fmt: skip
 _NATIVE = {
     BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
@@ -85,6 +86,10 @@ class Lowering:
             return b.reshape(self.cast(x, dtype), node.shape)
         if name == "transpose":
             return b.view(self.cast(x, dtype), strided.picked(x.shape, node.params["axes"]))
+        if name == "windows":
+            return b.view(self.cast(x, dtype), strided.windows(x.shape, **node.params))
+        if name == "overlap_add":
+            return self._overlap_add(node, **node.params)
         if name == "diagonal":
             return b.view(self.cast(x, dtype), strided.diagonal(x.shape, **node.params))
         if name == "index":
@@ -178,6 +183,14 @@ class Lowering:
             )
             pieces.append((place, self.cast(piece, node.dtype)))
         return self.b.assemble(node.shape, node.dtype, pieces, add=node.op.name == "scatter")
+
+    def _overlap_add(self, node: Any, shape: Any, axis: Any, size: Any, step: Any) -> Any:
+        source, pieces = node.inputs[0], []
+        for offset in np.ndindex(size):
+            key = covered_by(offset, source.shape[: len(shape)], axis, step)
+            piece = self.b.view(self.lowered[source], strided.sliced(source.shape, (..., *offset)))
+            pieces.append((strided.sliced(shape, key), piece))
+        return self.b.assemble(shape, node.dtype, pieces, add=True)
 
     def _positions(self, node: Any, key: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
         """The flat position of each entry that a key picks. Traced indices are checked."""

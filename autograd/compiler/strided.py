@@ -97,6 +97,14 @@ def sliced(source: Shape, key: tuple[Any, ...]) -> Strided:
     return Strided(tuple(shape), tuple(steps), tuple(start))
 
 
+def windows(source: Shape, axis: Shape, size: Shape, step: Shape) -> Strided:
+    shape, steps, start = whole(source)
+    counts, moves = list(shape), list(steps)
+    for a, n, by in zip(axis, size, step):
+        counts[a], moves[a] = (source[a] - n) // by + 1, _along(source, a, by=by)
+    return Strided((*counts, *size), (*moves, *[steps[a] for a in axis]), start)
+
+
 def diagonal(source: Shape, offset: int, axis1: int, axis2: int) -> Strided:
     others = picked(source, [axis for axis in range(len(source)) if axis not in (axis1, axis2)])
     length = max(0, min(source[axis1] + min(offset, 0), source[axis2] - max(offset, 0)))

@@ -96,6 +96,8 @@ sigmoid = op("sigmoid", lambda x: 1 / (1 + np.exp(-x)),
     scalar=lambda x: 1 / (1 + math.exp(-x)), remembered=True)
 softplus = op("softplus", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     lambda g, out, x: g * sigmoid(x))
+silu = op("silu", lambda x: x / (1 + np.exp(-x)),
+    lambda g, out, x: g * (out + sigmoid(x) * (1 - out)))
 relu = op("relu", lambda x: np.maximum(x, 0),
     lambda g, out, x: g * (out > 0),
     scalar=lambda x: 0.0 if x <= 0 else x)

@@ -12,7 +12,7 @@ import numpy as np
 
 from autograd.errors import GradientError
 from autograd.ops import elementwise as each
-from autograd.ops import indexing, linalg, logic, reductions, shapes
+from autograd.ops import indexing, linalg, logic, reductions, shapes, windows
 from autograd.ops.op import BUILT_IN, Operand, shape_of
 
 
@@ -140,6 +140,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.flipud: partial(indexing.flip, axis=0),
     np.fliplr: partial(indexing.flip, axis=1),
     np.roll: indexing.roll,
+    np.pad: windows.pad,
+    np.lib.stride_tricks.sliding_window_view: windows.windows,
     np.diagonal: indexing.diagonal,
     np.take: indexing.take,
     np.diff: indexing.diff,

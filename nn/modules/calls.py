@@ -41,7 +41,7 @@ def _table() -> dict[int, list[Call]]:
 
 
 def record(module: object, inputs: Sequence[object], output: object) -> None:
-    if not mode.recording or mode.engine.traces:
+    if not mode.recording or mode.engine.observed:
         return
     given, table = _nodes_in(inputs), _table()
     weak = [Weak(x) for x in given]

@@ -120,7 +120,7 @@ class Optimizer:
         if self.clip_norm is not None:
             gradients = clip_by_norm(gradients, self.clip_norm)
         lr, t = self.lr, self.count.data + 1
-        if mode.engine.traces:
+        if mode.engine.observed:
             for g, *leaves in zip(gradients, self.parameters, *self.state.values()):
                 for leaf, new in zip(leaves, self._next(lr, t, g, *[x.data for x in leaves])):
                     leaf.data = new

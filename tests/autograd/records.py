@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 import autograd
-from autograd.ops import elementwise, indexing, shapes
+from autograd.ops import elementwise, indexing, shapes, windows
 from autograd.probabilities import binary_cross_entropy, cross_entropy
 
 ANY, POSITIVE, UNIT, ABOVE_ONE = (-2.5, 2.5), (0.3, 2.5), (-0.8, 0.8), (1.2, 3.0)
@@ -96,6 +97,11 @@ def _written_through_views(x, row):
     return y * column[:, None]
 
 
+def _overlapped(x):
+    n, k = x.shape
+    return windows.overlap_add_op(x, shape=(n + k - 1,), axis=(0,), size=(k,), step=(1,))
+
+
 def _filled(out, x):
     for i in range(1, len(x)):
         out[i] = np.sin(out[i - 1] + x[i])
@@ -139,6 +145,7 @@ RECORDS = [
     each("where", f=lambda x: autograd.where(x, x, 1.0), like=lambda x: np.where(x, x, 1.0)),
     each("sigmoid", f=autograd.sigmoid, like=special.expit),
     each("softplus", f=autograd.softplus, like=lambda x: np.logaddexp(0, x)),
+    each("silu", f=autograd.silu, like=lambda x: x * special.expit(x)),
     each("relu", f=autograd.relu, like=lambda x: np.maximum(x, 0)),
     each("step", f=autograd.step, like=lambda x: np.heaviside(x, 0)),
     each("detach", f=lambda x: elementwise.detach(np.floor(x)), like=np.floor),
@@ -224,6 +231,14 @@ RECORDS = [
     *[whole(np.linalg.solve, pair, lambda a, b: np.linalg.solve(_dominant(a), b)) for pair in
       ("mm,m", "mm,mn", "kmm,mk")],
     whole(np.linalg.inv, "mm", lambda a: np.linalg.inv(_dominant(a))),
+    whole(np.pad, "mn", lambda x: np.pad(x, ((1, 0), (2, 1)))),
+    whole(np.pad, "mn", lambda x: np.pad(x, 1, constant_values=(2, -1))),
+    *[whole(np.pad, "mn", lambda x, how=how: np.pad(x, 2, how)) for how in ("edge", "reflect")],
+    whole(sliding_window_view, "kmn", lambda x: sliding_window_view(x, (2, 2), (2, 1))),
+    whole("windows", "mn", lambda x: windows.windows(x, 2, 1, step=3),
+          lambda x: sliding_window_view(x, 2, 1)[:, ::3]),
+    whole("overlap_add", "nk", _overlapped, lambda x: sum(np.convolve(c, e) for c, e in
+          zip(x.T, np.eye(x.shape[1], dtype=x.dtype)))),
     whole("write", "mn,n", _written), whole("write", "mn,n", _written_through_views),
     whole(np.zeros_like, "n", lambda x: _filled(np.zeros_like(x), x)),
     whole(np.ones_like, "n", lambda x: _filled(np.ones_like(x), x)),
