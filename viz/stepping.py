@@ -17,10 +17,11 @@ from viz.canvas import raster
 from viz.graphs.calls import layer_blocks
 from viz.graphs.diagram import Diagram
 from viz.layers.film import LayerFilm
+from viz.live import output
 from viz.neurons import network
 from viz.neurons.film import NeuronFilm
 from viz.options import check_choice, check_theme, check_view
-from viz.player import frames, output
+from viz.player import frames
 from viz.player.film import Film
 from viz.player.graph_film import GraphFilm
 from viz.saving import Where, checked_path
@@ -105,7 +106,7 @@ def steps(
         totals = film.numbers.finals
     if optimizer is not None:
         film = UpdateFilm(film, root, names, trial.Trial(optimizer, scalars))
-    return Steps(film, totals, predict, size)
+    return Steps(film, names, totals, predict, size)
 
 
 def _check_size(root: Node) -> None:
@@ -142,9 +143,9 @@ class Steps(Sequence[Step]):
     """A sequence of `Step` records. In a notebook it is a player, and `str()` tells it as text."""
 
     def __init__(
-        self, film: Film, totals: dict[Node, Any], predict: bool, size: str | None
+        self, film: Film, names: Names, totals: dict[Node, Any], predict: bool, size: str | None
     ) -> None:
-        self._film, self._predict, self._size = film, predict, size
+        self._film, self._names, self._predict, self._size = film, names, predict, size
         self.totals = totals
         """Each node's gradient, or its tangent in forward mode, as the last step shows it."""
 
@@ -162,7 +163,7 @@ class Steps(Sequence[Step]):
 
     @cached_property
     def _html(self) -> str:
-        return output.player(self._film, self._predict)
+        return output.player(self._film, self._names, self._predict)
 
     def _repr_html_(self) -> str:
         return self._html
@@ -180,7 +181,9 @@ class Steps(Sequence[Step]):
         size = self._size or ("slide" if suffix == ".html" else "column")
         if suffix == ".html":
             contents = {
-                path: output.document(self._film.sized(size), self._predict, chosen).encode()
+                path: output.document(
+                    self._film.sized(size), self._names, self._predict, chosen
+                ).encode()
             }
         elif len(self) > MOST_FRAMES:
             raise ValueError(

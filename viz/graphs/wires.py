@@ -11,7 +11,7 @@ from viz.graphs.cards import colour_of, strength
 from viz.graphs.diagram import Wire
 from viz.graphs.fitting import Detail
 from viz.graphs.routing import ARROW
-from viz.wording.notation import number
+from viz.wording.notation import compact
 
 HEIGHT = 20
 
@@ -25,7 +25,7 @@ class Flow(NamedTuple):
     """The local derivative to print, where that is a number and may not be the graph's own."""
 
     def label(self, wire: Wire) -> str:
-        return wire.label if self.local is None or not wire.prefix else number(self.local)
+        return wire.label if self.local is None or not wire.prefix else compact(self.local)
 
 
 def room_for_any(wires: Iterable[Wire]) -> float:

@@ -54,9 +54,9 @@ class Numbers(NamedTuple):
 @np.errstate(all="ignore")
 def measure(network: Network, root: Node, seed: Array | float | None) -> Numbers:
     """`root` ends the network's graph, or another that the same ops made. No seed, no gradients."""
-    order, row = forward_order(root), network.example
-    twin, values = paired(network.order[-1], root), values_seen(order)
-    found = dict(zip(order, gradients(root, order, 0.0 if seed is None else seed)))
+    twin, row = paired(network.order[-1], root), network.example
+    values, nodes = values_seen(forward_order(root)), list(twin.values())
+    found = dict(zip(nodes, gradients(root, nodes, 0.0 if seed is None else seed)))
 
     def read(grid: Grid | None, numbers: dict[Node, Array]) -> Array:
         if grid is None:

@@ -1,12 +1,16 @@
 """Real browsers, and ways to read the player in one."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from viz.live import output
+from viz.player.reel import reel
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -55,13 +59,16 @@ def new_tab(browser):
 
 
 @pytest.fixture
-def opened(new_tab, tmp_path):
+def opened(new_tab, tmp_path, monkeypatch):
     """Saves something as a file and opens it. The page must make no error and no request."""
     tabs = []
 
-    def opened(shown, *size, phone=False, theme=None, **options):
+    def opened(shown, *size, phone=False, theme=None, live=True, **options):
         path = tmp_path / f"{len(tabs)}.html"
-        shown.save(path, theme=theme)
+        with monkeypatch.context() as patch:
+            if not live:  # then every number and word in the page was worked out by Python
+                patch.setattr(output, "live_reel", lambda film, *_: reel(film, False))
+            shown.save(path, theme=theme)
         size = size or ((390, 780) if phone else ())
         tabs.append(new_tab(*size, has_touch=phone, is_mobile=phone, **options))
         page = tabs[-1].page
@@ -90,6 +97,34 @@ def words(card):
 def survey():
     """A JavaScript function that measures every step."""
     return (Path(__file__).parent / "survey.js").read_text().partition("export default ")[2]
+
+
+@pytest.fixture
+def transcript():
+    """Each step's caption, each part's words, colours and tip, and what a click on it says."""
+    read = """() => {
+        const host = document.querySelector("[data-film]");
+        const player = host.glassgrad.player ?? host.glassgrad;
+        const { caption } = player.ui;
+        const lines = [];
+        const texts = (x, selector) => [...x.querySelectorAll(selector)].map(x => x.textContent);
+        for (let n = 0; n <= player.last; n++) {
+            player.go(n);
+            lines.push(texts(caption, "b, .term > *, p").join(" | "));
+            for (const part of Object.values(player.film.parts)) {
+                const tip = player.fill(part.looks.findLast(([from]) => from <= n)[2]);
+                const colours = part.element.innerHTML.match(/var\\(--\\w+|dasharray/g) ?? [];
+                lines.push([...texts(part.element, "text"), ...colours, tip].join(" | "));
+            }
+        }
+        for (const key of Object.keys(player.film.parts)) {
+            player.pick(key);
+            lines.push(texts(caption, "b, .term > *, p").join(" | "));
+        }
+        return lines;
+    }"""
+    # A page brackets every negative number in a formula, and Python only those that need it.
+    return lambda page: [re.sub("[()]", "", line) for line in page.evaluate(read)]
 
 
 @pytest.fixture

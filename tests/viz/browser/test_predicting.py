@@ -46,3 +46,13 @@ def test_no_answer_is_in_what_shows_before_or_without_scripts(texts):
         (still,) = re.findall('base64,([^"]+)"', html)
         seen = " ".join(texts(base64.b64decode(still))) + html.rpartition("<pre")[2]
         assert ("343" in seen, "147" in seen) == (not predict, not predict)
+
+
+def test_blanks_are_not_sized_to_their_answers(opened):
+    y = Value(1, "x")
+    for slope in [1, -12.34, 0.5, 1e-7] * 3:
+        y = y * slope
+    page = opened(viz.steps(y, predict=True))
+    blanks = page.locator("#parts > :not([data-name])", has_text="×").locator("rect")
+    widths = blanks.evaluate_all("xs => xs.map(x => x.getAttribute('width'))")
+    assert len(widths) == 12 and len(set(widths)) == 1
