@@ -1,7 +1,8 @@
 """Pictures of a graph, and of the chain rule at work on it.
 
 `draw` shows a graph, `steps` plays its forward and backward pass, `explain` writes one derivative
-out path by path, and `plots` charts functions and training. None of them changes a `.grad`.
+out path by path, `playground` trains a copy of a model in the page, and `plots` charts functions
+and training. None of them changes a `.grad`.
 """
 
 from __future__ import annotations
@@ -12,9 +13,20 @@ from types import ModuleType
 from viz.calculus.passes import Step
 from viz.drawing import Drawing, draw
 from viz.explaining import Explanation, explain
+from viz.learning.playground import Playground, playground
 from viz.stepping import Steps, steps
 
-__all__ = ["Drawing", "Explanation", "Step", "Steps", "draw", "explain", "steps"]
+__all__ = [
+    "Drawing",
+    "Explanation",
+    "Playground",
+    "Step",
+    "Steps",
+    "draw",
+    "explain",
+    "playground",
+    "steps",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -7,7 +7,9 @@ import subprocess
 import pytest
 import websocket
 
+import nn
 import viz
+from viz.wording.notation import number
 
 OFFLINE = 'user_pref("network.dns.disabled", true);'
 RIGHT, END = "\ue014", "\ue010"
@@ -90,3 +92,21 @@ def test_the_player(firefox, survey, five, tmp_path):
     firefox.click("[data-name=b]")
     assert firefox.texts(".numbers") == ["3", "5", "8"]
     assert "∂e/∂b: 8" in firefox.texts("#tip")[0]
+    firefox.click("#nudge")
+    assert firefox.texts(".numbers") == ["0.01", "0.0801", "0.08"]
+
+
+def test_the_playground(firefox, tmp_path):
+    model, X, y = nn.MLP([2, 3, 1], seed=0), [[0.0, 1], [1, 1], [1, 0]], [1.0, 0, 1]
+    optimizer = nn.Adam(model.parameters(), lr=0.1)
+    path = viz.playground(model, X, y, optimizer=optimizer).save(tmp_path / "playground.html")
+    firefox.open(path, 1280, 720)
+    firefox.press(5 * RIGHT)
+    history = nn.fit(model, X, y, optimizer=optimizer, epochs=5)
+    assert firefox.texts("#trainingLoss") == [number(history.loss[-1], 3)]
+    firefox.click("#inspect")
+    firefox.press(END)
+    assert number(model.predict(X)[0]) in firefox.texts("[data-name=ŷ] text")
+    firefox.click("#leave")
+    firefox.click("#train")
+    firefox.wait_for(f"{ROOT}.host.glassgrad.trainer.epochs > 20")

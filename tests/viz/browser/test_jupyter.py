@@ -21,9 +21,10 @@ DARK = "rgb(21, 24, 30)"
 
 @pytest.fixture
 def lab(browser, tmp_path):
-    """The address of a notebook with two players, in a JupyterLab of this test's own."""
+    """The address of a notebook with three outputs, in a JupyterLab of this test's own."""
     setup = "import viz\nfrom autograd import Value\na, b = Value(3), Value(2)\n"
     cells = [setup + "c = a + b; d = b + 1; e = c * d\nviz.steps(e)", "viz.steps(e)"]
+    cells.append("import nn\nviz.playground(nn.MLP([1, 3, 1]), [0.0, 1.0], [1.0, 0.0])")
     notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, tmp_path / "two.ipynb")
@@ -52,8 +53,8 @@ def lab(browser, tmp_path):
         server.wait()
 
 
-def test_two_players_in_jupyterlab(lab, new_tab, drive, tmp_path):
-    tab = new_tab(1200, 1600)
+def test_two_players_and_a_playground_in_jupyterlab(lab, new_tab, drive, tmp_path):
+    tab = new_tab(1200, 2400)
     page = tab.page
     page.set_default_timeout(120_000)
     page.goto(lab)
@@ -72,7 +73,7 @@ def test_two_players_in_jupyterlab(lab, new_tab, drive, tmp_path):
     page.keyboard.press("Home")
     expect(first.locator("#counter")).to_have_text("11 / 11")
     page.keyboard.type("abdd")  # in a notebook, these would add and delete cells
-    expect(page.locator(".jp-Cell")).to_have_count(2)
+    expect(page.locator(".jp-Cell")).to_have_count(3)
 
     page.keyboard.press("Control+s")
     page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
@@ -80,19 +81,25 @@ def test_two_players_in_jupyterlab(lab, new_tab, drive, tmp_path):
     first.locator("#previous").click()
     page.keyboard.press("Escape")  # the keys are the notebook's again
     page.keyboard.press("a")
-    expect(page.locator(".jp-Cell")).to_have_count(3)
+    expect(page.locator(".jp-Cell")).to_have_count(4)
     second.locator("#next").click()
     page.keyboard.press("Shift+Enter")
-    expect(page.locator(".jp-InputPrompt").nth(2)).to_have_text("[3]:", timeout=60_000)
+    expect(page.locator(".jp-InputPrompt").nth(2)).to_have_text("[4]:", timeout=60_000)
     expect(second.locator("#counter")).to_have_text("1 / 11")
 
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     second.locator("#next").click()
     expect(second.locator("#counter")).to_have_text("2 / 11")
+    second.locator("#typed").press_sequentially("1")  # to a notebook, 1 makes a cell a heading
+    expect(page.locator(".jp-MarkdownCell")).to_have_count(0)
+    playground = page.locator(".glassgrad-playground")
+    playground.locator("#step").click()
+    expect(playground.locator("#status")).to_have_text("epoch 1, step 1")
     page.evaluate(
         "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
     )
     expect(first.locator(".frame")).to_have_css("background-color", DARK, timeout=60_000)
+    expect(playground.locator(".frame")).to_have_css("background-color", DARK)
     assert tab.errors == []
     home = lab.partition("/lab")[0]
     assert [url for url in tab.requests if not url.startswith((home, "data:", "blob:"))] == []

@@ -1,0 +1,116 @@
+"""The functions that a playground runs, traced into programs. Each takes all that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import autograd
+from autograd import Node, Tensor
+from nn.modules.module import in_mode
+from nn.training.step import batch_loss, make_step
+from viz.learning.lesson import Lesson
+from viz.live.bench import Arguments, Results
+from viz.live.program import Program
+from viz.player.film import Film
+
+MOST_INSTRUCTIONS = 600_000
+
+
+def numbers_of(leaves: Sequence[Node]) -> list[Any]:
+    return [leaf.data for leaf in leaves]
+
+
+def _assign(leaves: Sequence[Node], numbers: Sequence[Any]) -> None:
+    """Tracing is a dry run, so this lasts only as long as the trace."""
+    for leaf, x in zip(leaves, numbers):
+        leaf.data = x
+
+
+def training_step(lesson: Lesson, size: int) -> Program:
+    """(state, rate, x, y) → (loss, state), by `fit`'s own step. The rate scales any schedule."""
+    optimizer, schedule, leaves = lesson.optimizer, lesson.optimizer.schedule, lesson.state
+    step = make_step(lesson.model, lesson.reader.loss, None, optimizer)
+
+    def run(state: list[Any], rate: Any, x: Any, y: Any) -> tuple[Any, list[Any]]:
+        _assign(leaves, state)
+        optimizer.schedule = lambda t: rate if schedule is None else rate * schedule(t)
+        try:
+            return step(x, y), numbers_of(leaves)
+        finally:
+            optimizer.schedule = schedule
+
+    rows = lesson.training[:size]
+    with in_mode(lesson.model, training=True):
+        return _traced(run, numbers_of(leaves), rate(lesson), lesson.x[rows], lesson.y[rows])
+
+
+def rate(lesson: Lesson) -> float:
+    return 1.0 if lesson.optimizer.schedule else lesson.optimizer.lr
+
+
+def validation_loss(lesson: Lesson, size: int) -> Program:
+    """(weights, x, y) → loss"""
+
+    def run(weights: list[Any], x: Any, y: Any) -> Any:
+        _assign(lesson.weights, weights)
+        return batch_loss(lesson.model, lesson.reader.loss, x, y)
+
+    rows = lesson.validation[:size]
+    with in_mode(lesson.model, training=False):
+        return _traced(run, numbers_of(lesson.weights), lesson.x[rows], lesson.y[rows])
+
+
+def one_example(lesson: Lesson) -> tuple[Tensor, Node]:
+    """The input and the loss of one row, as a graph from which to make the pictures.
+
+    It is a row that the model gets wrong, since every loss looks the same where it is 0.
+    """
+
+    with in_mode(lesson.model, training=False):
+        graphs = [_graph(lesson, lesson.x[[n]], lesson.y[[n]]) for n in lesson.training[:8]]
+    return max(graphs, key=lambda pair: pair[1].item())
+
+
+def _graph(lesson: Lesson, x: Any, y: Any) -> tuple[Tensor, Node]:
+    """A row's input and its loss. Traced or not, the graph has the same nodes."""
+    x, y = Tensor(x), Tensor(y) if lesson.y.dtype.kind == "f" else y
+    return x, batch_loss(lesson.model, lesson.reader.loss, x, y)
+
+
+def responses(
+    lesson: Lesson, film: Film | None, charted: Callable[[Any], Any], neurons: int
+) -> Program:
+    """(weights, x, y, peaks) → (what the chart shows, the film's numbers, peaks), for one row.
+
+    `peaks` is only passed through: the page finds each neuron's largest output over all the rows.
+    """
+
+    def run(weights: list[Any], x: Any, y: Any, peaks: Any) -> tuple[Any, Any, Any]:
+        _assign(lesson.weights, weights)
+        numbers = film.measure(_graph(lesson, x, y)[1]) if film else ()
+        return charted(lesson.model(x)), numbers, peaks
+
+    given = numbers_of(lesson.weights), lesson.x[:1], lesson.y[:1], np.ones(neurons)
+    with in_mode(lesson.model, training=False):
+        return _traced(run, *given)
+
+
+def backprop(lesson: Lesson, film: Film) -> tuple[Program, Arguments]:
+    """The film's numbers for one row, in the form that the player's bench takes."""
+
+    def run(arguments: Arguments) -> Results:
+        *weights, x, y = arguments.sources
+        _assign(lesson.weights, weights)
+        x, loss = _graph(lesson, x, y)
+        return Results(film.measure(loss), loss, autograd.gradients(loss, [*lesson.weights, x]), ())
+
+    start = Arguments([*numbers_of(lesson.weights), lesson.x[:1], lesson.y[:1]], ())
+    with in_mode(lesson.model, training=False):
+        return _traced(run, start), start
+
+
+def _traced(f: Callable[..., Any], *arguments: Any) -> Program:
+    return Program(f, *arguments, most=MOST_INSTRUCTIONS)

@@ -1,0 +1,43 @@
+/** The milliseconds of each frame that training may take, which leaves time to paint. */
+const WORKING_TIME = 14;
+const LONGEST_FRAME = 100;
+
+/** Runs a trainer frame by frame, at so many epochs a second, but only while it can be seen. */
+export class Clock {
+  constructor(element, trainer, { speed, show }) {
+    Object.assign(this, { element, trainer, speed, show, running: false, seen: true, frame: 0 });
+    new IntersectionObserver((entries) => {
+      this.seen = entries.at(-1).isIntersecting;
+      this.schedule();
+    }).observe(element);
+  }
+
+  set(running) {
+    Object.assign(this, { running: running && !this.trainer.stopped, owed: 0 });
+    this.schedule();
+  }
+
+  schedule() {
+    cancelAnimationFrame(this.frame);
+    this.last = performance.now();
+    if (this.running && this.seen) this.frame = requestAnimationFrame(() => this.tick());
+  }
+
+  tick() {
+    if (!this.element.isConnected) return;
+    const { trainer } = this;
+    const now = performance.now();
+    const due = (Math.min(now - this.last || 1, LONGEST_FRAME) / 1000) * this.speed();
+    const before = trainer.steps;
+    this.last = now;
+    this.owed += due;
+    while (this.owed > 0 && !trainer.stopped && performance.now() < now + WORKING_TIME) {
+      trainer.step();
+      this.owed -= trainer.stepShare;
+    }
+    this.owed = Math.min(this.owed, 0); // what there was no time for is not made up later
+    this.running = !trainer.stopped;
+    if (trainer.steps > before || trainer.stopped) this.show();
+    if (this.running) this.frame = requestAnimationFrame(() => this.tick());
+  }
+}
