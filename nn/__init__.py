@@ -12,8 +12,10 @@ from nn.data.encoding import encode_labels, from_one_hot, one_hot
 from nn.data.splitting import split
 from nn.modules import summaries  # noqa: F401 (modules call back into it)
 from nn.modules.activations import ACTIVATIONS, Activation, gaussian, leaky_relu
+from nn.modules.attention import Attention, TransformerBlock
+from nn.modules.convolution import AvgPool2d, Conv1d, Conv2d, Flatten, MaxPool2d
 from nn.modules.initialization import glorot, he
-from nn.modules.layers import RBF, Dropout, Linear, Recurrent
+from nn.modules.layers import RBF, Dropout, Embedding, Linear
 from nn.modules.models import (
     MLP,
     LinearRegression,
@@ -23,6 +25,8 @@ from nn.modules.models import (
     SoftmaxRegression,
 )
 from nn.modules.module import Module
+from nn.modules.normalization import BatchNorm, LayerNorm
+from nn.modules.recurrent import GRU, LSTM, Recurrent
 from nn.modules.scaling import Affine, MinMax, UnitNorm, ZScore
 from nn.optimizers.clipping import clip_by_norm, clip_by_value
 from nn.optimizers.minimizing import Minimum, minimize
@@ -61,12 +65,14 @@ def __getattr__(name: str) -> Any:
 
 
 __all__ = [
-    "ACTIVATIONS", "MLP", "RBF", "SGD", "Activation", "Adadelta", "Adagrad", "Adam", "AdamW",
-    "Affine", "CosineDecay", "DivergenceError", "Dropout", "ExponentialDecay", "History", "Linear",
-    "LinearRegression", "LogisticRegression", "MinMax", "Minimum", "Module", "Optimizer",
-    "Perceptron", "PredictionInterval", "RMSprop", "Recurrent", "Sequential", "SoftmaxRegression",
-    "StepDecay", "UnitNorm", "Warmup", "ZScore", "accuracy", "binary_cross_entropy", "clip_by_norm",
-    "clip_by_value", "confusion_matrix", "cross_entropy", "encode_labels", "fit", "from_one_hot",
-    "gaussian", "glorot", "he", "hinge", "l1", "l2", "leaky_relu", "load", "mae", "minimize", "mse",
-    "one_hot", "perceptron_loss", "r2", "save", "split", "squared_distance",
+    "ACTIVATIONS", "GRU", "LSTM", "MLP", "RBF", "SGD", "Activation", "Adadelta", "Adagrad", "Adam",
+    "AdamW", "Affine", "Attention", "AvgPool2d", "BatchNorm", "Conv1d", "Conv2d", "CosineDecay",
+    "DivergenceError", "Dropout", "Embedding", "ExponentialDecay", "Flatten", "History",
+    "LayerNorm", "Linear", "LinearRegression", "LogisticRegression", "MaxPool2d", "MinMax",
+    "Minimum", "Module", "Optimizer", "Perceptron", "PredictionInterval", "RMSprop", "Recurrent",
+    "Sequential", "SoftmaxRegression", "StepDecay", "TransformerBlock", "UnitNorm", "Warmup",
+    "ZScore", "accuracy", "binary_cross_entropy", "clip_by_norm", "clip_by_value",
+    "confusion_matrix", "cross_entropy", "encode_labels", "fit", "from_one_hot", "gaussian",
+    "glorot", "he", "hinge", "l1", "l2", "leaky_relu", "load", "mae", "minimize", "mse", "one_hot",
+    "perceptron_loss", "r2", "save", "split", "squared_distance",
 ]  # fmt: skip

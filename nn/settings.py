@@ -18,6 +18,14 @@ def count(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def counts(name: str, value: Any, length: int, least: int = 1) -> tuple[int, ...]:
+    """A whole number for each of `length` axes, from one for them all or from one for each."""
+    values = value if isinstance(value, list | tuple) else [value] * length
+    if len(values) != length:
+        raise ValueError(f"{name} must be one number, or a tuple of {length}, not {value!r}")
+    return tuple([count(name, x, least) for x in values])
+
+
 def amount(name: str, value: Any, below: float = math.inf, zero: bool = True) -> float:
     """A number from 0 (or from just above it) up to, but not including, `below`."""
     if not isinstance(value, Real) or not 0 <= float(value) < below or not (value or zero):

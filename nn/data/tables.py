@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,19 @@ def numbers(
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(_bad_cells(data, name, np.dtype(dtype), for_text))
+
+
+def integers(data: Any, columns: Sequence[str] | None = None) -> Any:
+    """`data` as an array of integers, or None if it holds anything else."""
+    if isinstance(data, Node):  # which holds integers only while `jit` traces it
+        return data if data.shape and data.dtype.kind in "iu" else None
+    if isinstance(data, np.ma.MaskedArray) or not isinstance(data, Sized):
+        return None
+    data = _by_name(data, "X", columns)
+    if hasattr(data, "columns") and any(getattr(t, "kind", "i") not in "iu" for t in data.dtypes):
+        return None
+    cells = _cells(data, "X")
+    return cells if cells.dtype.kind in "iu" else None
 
 
 def plain(data: Any) -> Any:

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from autograd import Noise, Tensor
 from nn.data.tables import as_node
-from nn.modules.activations import Activation
-from nn.modules.initialization import Initializer, initial_weight
+from nn.data.targets import refuse
+from nn.modules.initialization import Initializer, Seed, initial_weight
 from nn.modules.module import Module
-from nn.settings import amount, count
+from nn.settings import amount
+from nn.settings import count as whole_number
 
 
-def features(layer: Module, x: Any, weight: Tensor) -> Any:
-    """`x` as a Tensor in the precision of `weight`, with one feature for each of its rows."""
-    x, inputs = as_node(x), weight.shape[0]
+def features(layer: Module, data: ArrayLike, inputs: int, dtype: DTypeLike) -> Tensor:
+    """The layer's input as a Tensor of that dtype, with that many features on its last axis."""
+    x = as_node(data)
     if not x.shape or x.shape[-1] != inputs:
+        if x.ndim == 4 and x.shape[1] == inputs:
+            raise ValueError(
+                f"{layer!r} takes {inputs} features on the last axis, but its input has shape "
+                f"{x.shape}, with the channels first. Move them to the end: np.moveaxis(X, 1, -1)"
+            )
         if inputs != 1 or x.ndim > 1:
             raise ValueError(
                 f"{layer!r} takes {inputs} features, but its input has "
@@ -26,7 +32,7 @@ def features(layer: Module, x: Any, weight: Tensor) -> Any:
                 "and give the layer as many inputs as there are columns"
             )
         x = x.reshape(*x.shape, 1)  # with one feature, a flat list can only be a batch
-    return x if x.dtype == weight.dtype else x.astype(weight.dtype)
+    return x if x.dtype == dtype else x.astype(dtype)
 
 
 class Linear(Module):
@@ -45,15 +51,15 @@ class Linear(Module):
         bias: bool = True,
         *,
         init: Initializer = "glorot",
-        seed: Any = None,
-        dtype: Any = np.float64,
+        seed: Seed = None,
+        dtype: DTypeLike = np.float64,
     ) -> None:
-        inputs, outputs = count("inputs", inputs), count("outputs", outputs)
+        inputs, outputs = whole_number("inputs", inputs), whole_number("outputs", outputs)
         self.weight = initial_weight(init, inputs, outputs, seed, dtype)
         self.bias: Any = Tensor(np.zeros(outputs), dtype=dtype) if bias else None
 
-    def forward(self, x: Any) -> Any:
-        y = features(self, x, self.weight) @ self.weight
+    def forward(self, x: Tensor) -> Tensor:
+        y = features(self, x, self.weight.shape[0], self.weight.dtype) @ self.weight
         return y if self.bias is None else y + self.bias
 
     def __repr__(self) -> str:
@@ -73,14 +79,14 @@ class RBF(Module):
     """
 
     def __init__(
-        self, inputs: int, outputs: int, *, seed: Any = None, dtype: Any = np.float64
+        self, inputs: int, outputs: int, *, seed: Seed = None, dtype: DTypeLike = np.float64
     ) -> None:
-        shape = count("inputs", inputs), count("outputs", outputs)
+        shape = whole_number("inputs", inputs), whole_number("outputs", outputs)
         # Spread like z-scored data, so that every example has some centre near it.
         self.centres = Tensor(np.random.default_rng(seed).normal(size=shape), dtype=dtype)
 
-    def forward(self, x: Any) -> Any:
-        x = features(self, x, self.centres)
+    def forward(self, x: Tensor) -> Tensor:
+        x = features(self, x, self.centres.shape[0], self.centres.dtype)
         return np.linalg.norm(x.reshape(*x.shape, 1) - self.centres, axis=-2)
 
     def __repr__(self) -> str:
@@ -95,11 +101,11 @@ class Dropout(Module):
     (array([0., 2.]), array([1., 1.]))
     """
 
-    def __init__(self, rate: float = 0.5, *, seed: Any = None) -> None:
+    def __init__(self, rate: float = 0.5, *, seed: Seed = None) -> None:
         self.rate = amount("the dropout rate", rate, below=1)
         self.noise = Noise(seed)
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Tensor) -> Tensor:
         x = as_node(x)
         if not self.training or not self.rate:
             return x
@@ -110,51 +116,37 @@ class Dropout(Module):
         return f"Dropout({self.rate})"
 
 
-class Recurrent(Module):
-    """hₜ = activation(xₜ @ weight + hₜ₋₁ @ recurrent_weight + bias), from h₀ = 0 or `state`.
+class Embedding(Module):
+    """y = weight[ids]: a learned row of `width` numbers for each id from 0 to count − 1.
 
-    It takes (batch, time, inputs), or (time, inputs) for one sequence. It gives the last state,
-    (batch, outputs), or with `sequences=True` all of them, (batch, time, outputs).
-
-    >>> Recurrent(3, 5)(np.ones((2, 7, 3))).shape
-    (2, 5)
+    >>> Embedding(10, 4)([[3, 1, 3], [0, 9, 2]]).shape
+    (2, 3, 4)
     """
+
+    takes_integers = True
 
     def __init__(
         self,
-        inputs: int,
-        outputs: int,
-        activation: str | Callable[..., Any] | None = "tanh",
+        count: int,
+        width: int,
         *,
-        sequences: bool = False,
-        init: Initializer = "glorot",
-        seed: Any = None,
-        dtype: Any = np.float64,
+        init: Initializer = "normal",
+        seed: Seed = None,
+        dtype: DTypeLike = np.float64,
     ) -> None:
-        inputs, outputs = count("inputs", inputs), count("outputs", outputs)
-        rng = np.random.default_rng(seed)
-        self.weight = initial_weight(init, inputs, outputs, rng, dtype)
-        self.recurrent_weight = initial_weight("glorot", outputs, outputs, rng, dtype)
-        self.bias = Tensor(np.zeros(outputs), dtype=dtype)
-        self.activation = Activation(activation)
-        self.sequences = bool(sequences)
+        shape = whole_number("count", count), whole_number("width", width)
+        self.weight = initial_weight(init, *shape, seed, dtype)
 
-    def forward(self, x: Any, state: Any = None) -> Any:
-        x = features(self, x, self.weight)
-        if x.ndim < 2 or not x.shape[-2]:
-            raise ValueError(
-                f"{self!r} takes sequences, of shape (time, inputs) or (batch, time, inputs), "
-                f"but its input has shape {x.shape}. Add a time axis"
-            )
-        driven = x @ self.weight + self.bias  # every time step in one product
-        states = []
-        for t in range(x.shape[-2]):
-            total = driven[..., t, :]
-            if state is not None:
-                total = total + state @ self.recurrent_weight
-            state = self.activation(total)
-            states.append(state)
-        return np.stack(states, axis=-2) if self.sequences else state
+    def forward(self, ids: np.ndarray | Tensor) -> Tensor:
+        rows, floats = len(self.weight), ids.dtype.kind == "f"
+        wrong = (ids < 0) | (ids >= rows)  # NumPy would count a negative id from the end
+        refuse(
+            wrong | (ids != np.floor(ids)) if floats else wrong,
+            ids,
+            f"{self!r} takes whole numbers from 0 to {rows - 1}, but row {{row}} has {{value}}. "
+            "Number the tokens from 0, as nn.encode_labels does, or give the layer a larger count",
+        )
+        return self.weight[ids if ids.dtype.kind in "iu" else ids.astype(int)]
 
     def __repr__(self) -> str:
-        return f"Recurrent{self.weight.shape}"
+        return f"Embedding{self.weight.shape}"

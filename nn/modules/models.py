@@ -14,6 +14,7 @@ from nn.modules.layers import Dropout, Linear
 from nn.modules.module import Module
 
 Function = str | Callable[..., Any] | None
+LIKE_RELU = ("relu", "leaky_relu", "gelu", "silu", "softplus")
 
 
 class Sequential(Module):
@@ -58,8 +59,8 @@ class Sequential(Module):
 class MLP(Sequential):
     """Linear layers of the given sizes, with `activation` between them and `output` at the end.
 
-    Unless `init` says otherwise, layers that feed a ReLU or its kin start with He's weights, and
-    the rest with Glorot's. `dropout` follows each hidden activation.
+    Unless `init` says otherwise, layers that feed a ReLU or a similar function start with He's
+    weights, and the rest with Glorot's. `dropout` follows each hidden activation.
 
     >>> model = MLP([3, 4, 5, 2], output="softmax", seed=0)
     >>> [p.shape for p in model.parameters()]
@@ -88,7 +89,7 @@ class MLP(Sequential):
         layers: list[Module] = []
         for i, shape in enumerate(pairwise(sizes), start=2):
             after = Activation(activation if i < len(sizes) else output)
-            suited = "he" if after.name in ("relu", "leaky_relu", "softplus") else "glorot"
+            suited = "he" if after.name in LIKE_RELU else "glorot"
             layers.append(Linear(*shape, bias, init=init or suited, seed=rng, dtype=dtype))
             if after.name != "none":
                 layers.append(after)

@@ -13,7 +13,7 @@ from autograd import Node, Noise, Tensor
 from autograd.graph.conversion import holds_nodes
 from autograd.graph.modes import read_only
 from autograd.graph.recording import constant
-from nn.data.tables import as_node, numbers
+from nn.data.tables import as_node, integers, numbers
 from nn.modules import calls
 
 
@@ -36,6 +36,7 @@ class Module:
     """
 
     training = True
+    takes_integers = False
     feature_names: list[str] | None = None
     """The columns of the DataFrame that it was fitted to. Later DataFrames are read by name."""
 
@@ -43,11 +44,28 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} needs a method forward(self, x)")
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
-        """Run `forward`. If the first input is plain data, it arrives there as a Tensor."""
-        if inputs and not isinstance(inputs[0], Node) and _is_plain_data(inputs[0]):
-            x = numbers(inputs[0], "the input", precision(self), self.expected_columns())
+        """Run `forward`. If the first input is plain data, it arrives there as a Tensor.
+
+        Integers stay integers for a module that looks rows up with them.
+        """
+        first = inputs[0] if inputs else None
+        is_data = _is_plain_data(first)
+        ids = (
+            integers(first, self.expected_columns()) if is_data or isinstance(first, Node) else None
+        )
+        if ids is not None and any(getattr(x, "takes_integers", 0) for x in contents(self)):
+            inputs, ids = (ids, *inputs[1:]), None
+        elif is_data:
+            x = numbers(first, "the input", precision(self), self.expected_columns())
             inputs = (Tensor(x, trainable=False) if x.ndim else as_node(x), *inputs[1:])
-        output = self.forward(*inputs, **options)
+        elif ids is not None:
+            inputs = (ids.astype(precision(self)), *inputs[1:])
+        try:
+            output = self.forward(*inputs, **options)
+        except IndexError:
+            if ids is None:
+                raise
+            output = self.forward(ids, *inputs[1:], **options)
         calls.record(self, (*inputs, *options.values()), output)
         return output
 
@@ -55,7 +73,7 @@ class Module:
         """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
         held = contents(self)
         with in_mode(self, training=False, held=held), read_only():
-            if _is_plain_data(X):
+            if _is_plain_data(X) and integers(X) is None:
                 x = numbers(X, "the input", precision(self, held), self.expected_columns())
                 X = constant(x) if x.ndim else x
             output = as_node(self(X), "the model's output")

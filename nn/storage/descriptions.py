@@ -11,9 +11,10 @@ import numpy as np
 
 from nn.modules import models
 from nn.modules.activations import Activation
-from nn.modules.layers import RBF, Dropout, Linear, Recurrent
+from nn.modules.layers import RBF, Dropout, Linear
 from nn.modules.models import Sequential
 from nn.modules.module import Module
+from nn.modules.recurrent import Recurrent
 from nn.modules.scaling import Affine, MinMax, UnitNorm, ZScore
 from nn.optimizers.optimizer import Optimizer
 from nn.optimizers.schedules import SCHEDULES

@@ -12,10 +12,10 @@ from autograd import no_grad
 from autograd.graph.order import forward_order
 from autograd.probabilities import activations_behind
 from nn.data.encoding import flat_labels
-from nn.data.tables import as_node, check_rows, column_names, numbers, plain
+from nn.data.tables import as_node, check_rows, column_names, integers, numbers, plain
 from nn.data.targets import TEXT_LABELS, checked_weights, class_shares, weights_by_class
 from nn.modules.layers import RBF, Linear
-from nn.modules.models import Sequential
+from nn.modules.models import MLP, Sequential
 from nn.modules.module import Module, in_mode, precision
 from nn.scoring import losses
 from nn.scoring.losses import SIGMOID, SOFTMAX, STEP
@@ -81,7 +81,13 @@ class Reader:
         return [self._inputs(X, f"{prefix}X"), *self.targets(y, f"{prefix}y", whole=whole)]
 
     def _inputs(self, X: Any, name: str) -> np.ndarray:
-        x = numbers(X, name, self.dtype, self.columns)
+        ids = integers(plain(X), self.columns)
+        if ids is not None and not isinstance(self.model, MLP | Linear | RBF):
+            x = np.ascontiguousarray(ids)
+            if any(module.takes_integers for _, module in self.model.named_modules()):
+                return x
+        else:
+            x = numbers(X, name, self.dtype, self.columns)
         # A layer would take a flat batch for one example. Users' modules get X as it was given.
         flat = x.ndim == 1 and isinstance(self.model, Sequential | Linear | RBF)
         return x[:, None] if flat else x

@@ -20,6 +20,7 @@ FORMULAS = {
     "step": lambda x: x > 0,
     "relu": lambda x: np.where(x > 0, x, 0),
     "leaky_relu": lambda x: np.where(x > 0, x, x / 100),
+    "silu": lambda x: x / (1 + np.exp(-x)),
     "softplus": lambda x: np.logaddexp(0, x),
     "exp": np.exp,
     "softmax": softmax,
