@@ -25,6 +25,7 @@ from autograd.ops.elementwise import relu, sigmoid, silu, softplus, step
 from autograd.ops.elementwise import select as where
 from autograd.ops.indexing import stack
 from autograd.ops.reductions import log_softmax, logsumexp, softmax
+from autograd.ops.special import gelu
 from autograd.transforms.derivatives import grad, jvp, value_and_grad, vjp
 from autograd.transforms.jacobians import hessian, jacobian
 
@@ -51,7 +52,7 @@ def detach(x: Any) -> Any:
 
 __all__ = [
     "GradientError", "Node", "Noise", "NonFiniteError", "Tensor", "Value", "check_grad", "debug",
-    "detach", "find_nan", "grad", "gradients", "hessian", "jacobian", "jit", "jvp", "log_softmax",
-    "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "silu", "softmax",
-    "softplus", "stack", "step", "unroll", "value_and_grad", "vjp", "where",
+    "detach", "find_nan", "gelu", "grad", "gradients", "hessian", "jacobian", "jit", "jvp",
+    "log_softmax", "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "silu",
+    "softmax", "softplus", "stack", "step", "unroll", "value_and_grad", "vjp", "where",
 ]  # fmt: skip

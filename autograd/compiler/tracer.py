@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd.backward.totals import conform, zeros_like
+from autograd.compiler.definitions import DEFINITIONS
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import ARITHMETIC, is_native
 from autograd.compiler.trace import Port, Trace, Traced, Untraceable
@@ -181,7 +182,7 @@ class Tracer(Journal):
         self._inlining.add(node.op)
         try:
             with switched(recording=False), np.errstate(all="ignore"):
-                definition = node.op.value(*inputs, **node.params)
+                definition = DEFINITIONS.get(node.op, node.op.value)(*inputs, **node.params)
             found = self.entry_of(definition)
             straight = len(self.trace.guards) == guards and self.refusal == refusal
             same = shape_of(definition) == node.shape and agree(definition._numbers, node._numbers)

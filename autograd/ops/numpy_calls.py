@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from autograd.errors import GradientError
 from autograd.ops import elementwise as each
-from autograd.ops import indexing, linalg, logic, reductions, shapes, windows
+from autograd.ops import indexing, linalg, logic, reductions, shapes, special, windows
 from autograd.ops.op import BUILT_IN, Operand, shape_of
 
 
@@ -201,6 +202,11 @@ def _add_at(target: Any, key: Any, change: Any) -> None:
         target += indexing.place([(key, change)], target.shape)
 
 
+def _of_scipy(ufunc: np.ufunc) -> Callable[..., Any] | None:
+    is_theirs = getattr(sys.modules.get("scipy.special"), ufunc.__name__, None) is ufunc
+    return special.SCIPY_UFUNCS.get(ufunc.__name__) if is_theirs else None
+
+
 def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     if method == "at" and ufunc in (np.add, np.subtract):
         target, key, change = inputs
@@ -214,12 +220,13 @@ def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
     if method == "outer" and ufunc in UFUNCS and not kwargs:
         x, y = inputs
         return UFUNCS[ufunc](np.reshape(x, np.shape(x) + (1,) * np.ndim(y)), y)
-    if method != "__call__" or ufunc not in UFUNCS:
+    ours = UFUNCS.get(ufunc) or _of_scipy(ufunc)
+    if method != "__call__" or ours is None:
         name = f"np.{ufunc.__name__}" if hasattr(np, ufunc.__name__) else ufunc.__name__
         raise _no_derivative(name if method == "__call__" else f"{name}.{method}")
     if kwargs:
         raise _no_derivative(f"np.{ufunc.__name__} with {next(iter(kwargs))}=")
-    return UFUNCS[ufunc](*inputs)
+    return ours(*inputs)
 
 
 def call_function(self: Operand, function: Any, types: Any, args: Any, kwargs: Any) -> Any:

@@ -95,7 +95,7 @@ def _std_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool, ddof: float)
     return kept(g, x, axis) * over_length(slope, kept(out, x, axis))
 
 
-def _prod_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
+def prod_rule(g: Any, out: Any, x: Any, axis: Axis, keepdims: bool) -> Any:
     front = tuple(range(len(axis)))
     moved = moveaxis(x, axis, front)
     rows = moved.reshape(_count(x, axis), *moved.shape[len(axis) :])
@@ -119,7 +119,7 @@ mean_op = declare("mean",
     lambda x, axis, keepdims: sum_op(x, axis=axis, keepdims=keepdims) / _count(x, axis),
     lambda g, out, x, axis, keepdims: _spread(g / _count(x, axis), out, x, axis, keepdims),
     linear=True)
-prod_op = declare("prod", _combining(np.multiply), _prod_rule)
+prod_op = declare("prod", _combining(np.multiply), prod_rule)
 max_op = declare("max", _largest, _share_among_ties)
 min_op = declare("min", _combining(np.minimum), _share_among_ties)
 var_op = declare("var", _var,

@@ -14,6 +14,7 @@ from scipy import special
 
 import autograd
 from autograd.ops import elementwise, indexing, shapes, windows
+from autograd.ops.special import polygamma
 from autograd.probabilities import binary_cross_entropy, cross_entropy
 
 ANY, POSITIVE, UNIT, ABOVE_ONE = (-2.5, 2.5), (0.3, 2.5), (-0.8, 0.8), (1.2, 3.0)
@@ -146,6 +147,16 @@ RECORDS = [
     each("sigmoid", f=autograd.sigmoid, like=special.expit),
     each("softplus", f=autograd.softplus, like=lambda x: np.logaddexp(0, x)),
     each("silu", f=autograd.silu, like=lambda x: x * special.expit(x)),
+    each("gelu", f=autograd.gelu, like=lambda x: x * special.ndtr(x)),
+    *[each(f, POSITIVE) for f in (special.gamma, special.gammaln)], each(special.gammaln, (-1.9, -1.1)),
+    each("digamma", POSITIVE, f=special.digamma), each("digamma", (-0.9, -0.1), f=special.digamma),
+    each("polygamma", POSITIVE, f=lambda x: polygamma(x, 2.0),
+         like=lambda x: special.polygamma(2, x).astype(x.dtype)),
+    *[each(f, POSITIVE, POSITIVE) for f in (special.beta, special.betaln)],
+    *map(each, (special.erf, special.erfc, special.erfcx, special.ndtr, special.log_ndtr)),
+    each(special.log_ndtr, (-60, 12)), each(special.expit), each(special.log_expit),
+    *[each(f, (0.1, 0.9)) for f in (special.erfinv, special.erfcinv, special.ndtri, special.logit)],
+    *[each(f, ANY, POSITIVE) for f in (special.xlogy, special.xlog1py)],
     each("relu", f=autograd.relu, like=lambda x: np.maximum(x, 0)),
     each("step", f=autograd.step, like=lambda x: np.heaviside(x, 0)),
     each("detach", f=lambda x: elementwise.detach(np.floor(x)), like=np.floor),
