@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,11 @@ def checked_node(x: object, role: str) -> Node:
 def seed_for(node: Node, seed: Any) -> Any:
     """What a pass that starts at `node` starts with, in that node's shape."""
     return conform(checked_seed(node, seed.data if isinstance(seed, Node) else seed), node)
+
+
+def as_made(nodes: Iterable[Node]) -> list[Node]:
+    """In the order in which the user's code made them. The backward pass takes the reverse."""
+    return sorted(nodes, key=attrgetter("order"))
 
 
 def operands_seen(node: Node) -> Sequence[Any]:

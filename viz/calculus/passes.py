@@ -12,7 +12,7 @@ from autograd.backward.general import backward_edges
 from autograd.backward.totals import zeros_like
 from autograd.ops.op import quietly
 from autograd.transforms.forward import push, tangents
-from viz.calculus.derivatives import local_derivative, past_workings
+from viz.calculus.derivatives import as_made, local_derivative, past_workings
 from viz.wording.notation import table
 from viz.wording.workings import behind, is_working, shown_inputs
 
@@ -86,7 +86,7 @@ def forward_pass(order: list[Node], values: dict[Node, Any]) -> Iterator[Step]:
     yield Step("start", order[-1])
     yield from (
         Step("forward", node, values[node])
-        for node in order
+        for node in as_made(order)
         if node.op is not None and (node is order[-1] or not is_working(node))
     )
 
@@ -107,10 +107,11 @@ def forward_mode(order: list[Any], wrt: Node, seed: Any) -> tuple[list[Step], di
     found = tangents(order[-1:], {wrt: seed})
     flows = [
         (node, i, found[x], push(node, i, found[x]))
-        for node in order
+        for node in as_made(order)
         for i, x in enumerate(node.inputs)
         if isinstance(x, Node)
         and x in found
+        and node.op is not None
         and node.op.differentiable(i)
         and (node is order[-1] or not is_working(node))
     ]

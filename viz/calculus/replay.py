@@ -10,7 +10,7 @@ from autograd.graph.modes import switched
 from autograd.graph.order import forward_order
 from autograd.ops import elementwise
 from autograd.probabilities import again
-from viz.calculus.derivatives import values_seen
+from viz.calculus.derivatives import as_made, values_seen
 
 Source = Node | tuple[Node, int]
 """A leaf, or `(node, i)` for a plain array that is operand `i` of a node."""
@@ -28,7 +28,7 @@ def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
     order = forward_order(root)
     seen = values_seen(order)
     twins: dict[Source, Node] = {}
-    for node in order:
+    for node in as_made(order):  # so that the backward pass takes the twins in the same order
         for i in range(len(node.inputs)):
             if (node, i) in given:
                 twins[node, i] = _leaf(given[node, i], Tensor)

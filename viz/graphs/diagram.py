@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
-from autograd.ops import elementwise
+from autograd.ops import elementwise, indexing
+from autograd.ops.losses import Loss
 from autograd.ops.op import shape_of
 from viz.calculus.derivatives import is_scalar_edge, local_derivative
 from viz.graphs.folding import Block
@@ -18,6 +19,7 @@ from viz.wording.notation import dimensions, number, shortened
 from viz.wording.workings import behind, is_working, shown_inputs
 
 ORDERLESS = {"add", "multiply", "maximum", "minimum", "max", "min", "hypot", "logaddexp"}
+LONGEST_TITLE, LONGEST_RULE = 44, 40
 MOST_INPUTS = 6  # in a folded picture, an op with more shares one wire among repeats
 
 
@@ -156,7 +158,11 @@ class Diagram:
             isinstance(x, Node) and x in self._blocks and len(self._blocks[x].outputs) != 1
             for x in node.inputs
         )
-        return f"{name}: {shortened(node.op.name, 24)}" if hidden or len(title) > 40 else title
+        return (
+            f"{name}: {shortened(node.op.name, 24)}"
+            if hidden or len(title) > LONGEST_TITLE
+            else title
+        )
 
     def _add_wires(self, order: list[Any]) -> None:
         shared: dict[tuple[Box | None, Box], Wire] = {}
@@ -194,6 +200,7 @@ class Diagram:
             wire.target.node is not None
             and len(shown_inputs(node)) > 1
             and node.op.name not in ORDERLESS
+            and not isinstance(node.op, Loss | indexing.Write)  # their titles say which is which
         ):
             wire.place = ("if", "then", "else")[i] if node.op is elementwise.where else _nth(i + 1)
         shape = np.shape(node.operands[i])
@@ -209,7 +216,7 @@ class Diagram:
             wire.label = number(local_derivative(node, i))
         else:
             formula = symbols.rule(node, i, symbols.Symbol("G", node.data), self.names)
-            if formula is None or len(formula.text) > 28:
+            if formula is None or len(formula.text) > LONGEST_RULE:
                 wire.label = f"{shortened(node.op.name, 20)} rule"
             else:
                 wire.label = (

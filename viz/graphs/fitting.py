@@ -74,5 +74,6 @@ def _fit(layout: Layout, space: Space) -> float:
 
 def _cost(layout: Layout, space: Space) -> float:
     """A wire that goes on to the next row is harder to follow, so wrapping must gain a lot."""
-    size = layout.height if space.height == math.inf else 1 / _fit(layout, space)
-    return size * (1.3 + 0.06 * layout.cuts if layout.cuts else 1)
+    on_slide = space.height < math.inf  # a notebook can scroll, so there height costs less
+    size, per_cut = (1 / _fit(layout, space), 0.06) if on_slide else (layout.height, 0.25)
+    return size * (1.3 + per_cut * layout.cuts if layout.cuts else 1)

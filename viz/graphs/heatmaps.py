@@ -19,7 +19,8 @@ def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
     grid = sampled(sampled(x.reshape(-1, x.shape[-1]).astype(float), MOST_ROWS).T, MOST_COLUMNS).T
     width, height, top = area.width / grid.shape[1], area.height / grid.shape[0], largest(x)
     texts = [number(entry, 2) for entry in grid.flat] if grid.size == x.size and height > 10 else []
-    printed = bool(texts) and max(text_width(text, 8.5) for text in texts) < width
+    size = _text_size(texts, width, height)
+    printed = bool(texts and size)
     for n, ((row, column), entry) in enumerate(np.ndenumerate(grid)):
         cell = Rect(area.x + column * width, area.y + row * height, width, height).grown(-0.4)
         if entry:
@@ -27,8 +28,16 @@ def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
             opacity = 0.1 + (0.45 if printed else 0.85) * depth
             marks.append(cell._replace(fill=sign_colour(entry), opacity=opacity))
         if printed:
-            marks.append(Text(cell.middle[0], cell.middle[1] + 3, texts[n], 8.5, anchor="middle"))
+            x_at, y_at = cell.middle
+            marks.append(Text(x_at, y_at + 0.35 * size, texts[n], size, anchor="middle"))
     return marks
+
+
+def _text_size(texts: list[str], width: float, height: float) -> float:
+    """The largest at which each entry fits its cell, or 0 if none can be read."""
+    widest = max((text_width(text, 1) for text in texts), default=0)
+    roomy = [size for size in (11, 10) if size * widest < width - 1.5 and size + 2 < height]
+    return roomy[0] if roomy else 8.5 * (8.5 * widest < width)
 
 
 def cells(shape: tuple[int, ...], area: Rect) -> list[tuple[tuple[int, ...], Rect]]:

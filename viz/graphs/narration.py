@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from autograd import Node
 from autograd.ops import elementwise
 from viz.calculus.derivatives import is_off, is_scalar_edge
 from viz.calculus.passes import Step, Term
+from viz.graphs import reasons
 from viz.graphs.diagram import Diagram, summed_axes
 from viz.wording import symbols
-from viz.wording.notation import brief, counted, factor, listed
+from viz.wording.notation import brief, counted, entries, factor, is_short, listed
 
 MOST_RESULTS = 6
 
@@ -55,6 +56,10 @@ class Narrator:
         numbers = self.values[node], self._operands[node]
         return symbols.Seen(node.op, node.inputs, node.params, *numbers)
 
+    def _writer(self, node: Node) -> Callable[[Any], str]:
+        """How the equations of an op give an array: as its entries, or as its shape."""
+        return entries if symbols.in_numbers(self.seen(node)) else brief
+
     def tell(self, step: Step) -> Step:
         """Fill in a step's words."""
         tellers = {"start": self._start, "forward": self._value, "seed": self._seed}
@@ -63,7 +68,10 @@ class Narrator:
         return step
 
     def _start(self, step: Step) -> None:
-        given = [f"{self.names[x]} = {brief(self.values[x])}" for x in self.leaves]
+        given = [
+            f"{self.names[x]} {'=' if is_short(x) else 'of shape'} {entries(self.values[x])}"
+            for x in self.leaves
+        ]
         step.title = "Start"
         step.sentence = (
             f"Given {listed(given)}, the forward pass computes each value from those before it, "
@@ -72,18 +80,19 @@ class Narrator:
 
     def _value(self, step: Step) -> None:
         node: Any = step.node
-        name = self.names[node]
+        name, value = self.names[node], self._writer(node)(step.value)
+        as_shape = bool(node.shape) and not symbols.in_numbers(self.seen(node))
         formula, numbers = symbols.definition(node, self.names), symbols.definition(self.seen(node))
         step.title = f"Forward pass: {name}"
         step.terms = [
             Term("", node.op.name, formula, numbers),
-            Term("=", "value", name, brief(step.value)),
+            Term("=", "value", name, value),
         ]
-        step.question = f"What is the {'shape' if node.shape else 'value'} of {name}?"
+        step.question = f"What is the {'shape' if as_shape else 'value'} of {name}?"
         inputs = list(dict.fromkeys(self.names[x] for x in node.inputs if isinstance(x, Node)))
         step.sentence = (
             f"With {listed(inputs) or 'its inputs'} known, {name} "
-            f"{'gets shape' if node.shape else 'comes to'} {brief(step.value)}"
+            f"{'gets shape' if as_shape else 'comes to'} {value}"
             + (
                 ": this ReLU is off, so no gradient will get through it."
                 if is_off(self.seen(node))
@@ -108,7 +117,8 @@ class Narrator:
         sought, arriving = self.sought(step.node), self.sought(step.source)
         step.title = f"{self._pass}: {edge.giver} → {edge.taker}"
         step.question = f"What does {edge.giver} pass to {edge.taker}, and is {sought} then final?"
-        upstream = Term("", f"upstream {self.quantity}", arriving, brief(step.upstream))
+        write = self._writer(edge.node)
+        upstream = Term("", f"upstream {self.quantity}", arriving, write(step.upstream))
         if is_scalar_edge(edge.node, edge.i) or not step.uses:
             step.terms = [upstream, *self._product(step, edge)]
             happens = self._in_words(step, edge)
@@ -116,10 +126,17 @@ class Narrator:
             letter = "G" if self.wrt is None else "T"
             rule, happens = self._tensor_rule(step, edge, letter)
             step.terms = [upstream._replace(symbols=f"{letter} = {arriving}"), *rule]
+        if self.wrt is None and (short := reasons.p_minus_y(edge.node, self.names, self.finals)):
+            step.terms.append(Term("=", "with the loss's slope", short, write(step.contribution)))
+            happens = (
+                f"The slope of {edge.node.op} cancels the division in the slope of the "
+                f"cross-entropy, which leaves {short}"
+            )
         if step.total is not None:
-            total = brief(step.total)
+            total = write(step.total)
             if step.before is not None:
-                total = f"{brief(step.before)} + {factor(step.contribution)} = {total}"
+                added = (write if step.node.shape else factor)(step.contribution)
+                total = f"{write(step.before)} + {added} = {total}"
             role = "final total" if step.final else "running total"
             step.terms.append(Term("→", role, sought, total))
         step.sentence = f"{happens}{self._what_follows(step)}."
@@ -144,10 +161,12 @@ class Narrator:
         node, i, giver, taker = edge
         apply = symbols.rule if self.wrt is None else symbols.tangent_rule
         formula = apply(node, i, symbols.Symbol(letter, step.upstream), self.names)
-        shapes = apply(node, i, symbols.literal(step.upstream))
-        d, result = f"d{taker}" if len(taker) <= 2 else f"d({taker})", brief(step.contribution)
+        seen, write = self.seen(node), self._writer(node)
+        shapes = apply(seen, i, symbols.literal(step.upstream, symbols.in_numbers(seen)))
+        d, result = f"d{taker}" if len(taker) <= 2 else f"d({taker})", write(step.contribution)
         how = "entry by entry" if node.op.elementwise else f"by the rule of {node.op}"
         words = f"{giver} passes its {self.quantity} to {taker} {how}"
+        words = (self.wrt is None and reasons.reason(node, i, self.names)) or words
         role = f"contribution, by the rule of {node.op}"
         if formula is None or shapes is None:
             through = self.slope(node, node.inputs[i])
@@ -160,7 +179,7 @@ class Narrator:
         return [
             Term("→", f"rule of {node.op}", formula.text, shapes.text),
             Term(
-                "→", "undo broadcasting", f"{d} = {over}", f"Σ {brief(formula.numbers)} = {result}"
+                "→", "undo broadcasting", f"{d} = {over}", f"Σ {write(shapes.numbers)} = {result}"
             ),
         ], f"Broadcasting repeated {taker} across {giver}, so the gradients of its copies add up"
 
@@ -202,18 +221,23 @@ class Narrator:
 
     def _done(self, step: Step) -> None:
         named_first = sorted(
-            self.leaves, key=lambda x: (not self.names.is_parameter(x), not self.names.given(x))
+            self.leaves,
+            key=lambda x: (
+                not self.names.is_parameter(x),
+                not x.trainable,
+                not self.names.given(x),
+            ),
         )
         step.title = "Done"
         step.terms = [
-            Term(" " * bool(n), "gradient", self.sought(x), brief(self.finals[x]))
+            Term(" " * bool(n), "gradient", self.sought(x), entries(self.finals[x]))
             for n, x in enumerate(named_first[:MOST_RESULTS] if self.wrt is None else [self.root])
         ]
         if self.wrt is None and (more := len(named_first) - MOST_RESULTS) > 0:
             step.terms.append(Term(" ", "in the picture", f"and {more:,} more", "…"))
-        entries = sum(x.size for x in self.leaves)
-        numbers = counted(entries, "input" if entries == len(self.leaves) else "input number")
-        passes = counted(entries, "pass", "passes")
+        count = sum(x.size for x in self.leaves)
+        numbers = counted(count, "input" if count == len(self.leaves) else "input number")
+        passes = counted(count, "pass", "passes")
         if self.wrt is None:
             step.sentence = (
                 f"One backward pass found the gradient for {numbers}; forward mode would take "

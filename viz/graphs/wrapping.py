@@ -17,6 +17,8 @@ from viz.graphs.routing import ARROW, NARROWEST_GAP, Link, Spot
 LANE, CORNER, CLEARANCE = 7, 6, 16
 CUT_COST = 45
 """How much height it is worth to cut one wire fewer."""
+EMPTY_ROW_COST = 500
+"""Of a row with no box, where the wires go out and straight back."""
 
 Links = Mapping[str, list[Link]]
 
@@ -43,6 +45,8 @@ def breaks(spots: Mapping[str, Spot], wires: Links, width: float) -> tuple[int, 
             if over > NARROWEST_GAP + ARROW and options:
                 break
             cost = max(breadths[start:end]) + 2 * CLEARANCE + (LANE + CUT_COST) * cut[start]
+            if all(spot.is_label for rank in ranks[start:end] for spot in rank):
+                cost += EMPTY_ROW_COST
             uneven = (over / width) ** 2 * CLEARANCE if width < math.inf else 0
             options.append((best[start][0] + cost + uneven, (*best[start][1], start)))
         best.append(min(options))

@@ -8,6 +8,7 @@ from typing import Any
 
 from autograd import Node
 from viz.calculus.passes import Step, Term
+from viz.graphs import reasons
 from viz.graphs.diagram import Box, Diagram, summed_axes
 from viz.graphs.folding import MOST_INLINED
 from viz.wording import symbols
@@ -66,6 +67,8 @@ def backward(
     """
     names, root, first = diagram.names, diagram.root, box.outputs[0]
     rules = _rules(box, diagram)
+    if len(box.ops) == 1 and (short := reasons.p_minus_y(first, names, gradients)):
+        rules = {behind(first.inputs[0]): short}
     upstream = f"G = {diagram.slope(root, first)}" + ", …" * (len(box.outputs) > 1)
     terms = []
     for n, node in enumerate([x for x in {**box.parameters, **given} if x in given]):

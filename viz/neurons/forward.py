@@ -27,7 +27,7 @@ class ForwardTeller(Teller):
         if numbers.y.size:
             symbols = [names.y(j) for j in self.spelled_out(self.last)]
             terms.append(self._given("target", symbols, numbers.y, self.last)._replace(joint=" "))
-        which = f"We follow example {network.example} of {network.examples:,}, counting from 0. "
+        which = f"We follow example {network.example}, in a batch that counts from 0. "
         goal = "the loss L" if network.loss else "the output"
         return Words(
             "Start",
@@ -69,6 +69,8 @@ class ForwardTeller(Teller):
             formula = f"{a} = {names.function(column)}({z})"
             terms.append(Term("→", role, formula, self.number(mine.a[unit])))
             question = f"What are {z} and {a}?"
+        elif activation == NONE and column == self.last:
+            terms.append(Term("=", "prediction", a, self.number(mine.a[unit])))
         adds = ", and adds its bias" * bool(mine.bias.size)
         sentence = f"The neuron sums each input times its weight{adds}. "
         if column > 1 and unit == self.units[column][0]:
@@ -93,6 +95,8 @@ class ForwardTeller(Teller):
             return "Dropout has switched this neuron off for this pass, so it gives 0."
         if flag == SATURATED:
             return f"z is so far from 0 that the {name} is saturated: it is almost flat here."
+        if name == UNKNOWN and (f := self.network.written_out(self.network.layers[column - 1])):
+            return f"Then the activation is applied, which here is f(z) = {f}."
         if "," in name:
             return f"Then f is applied to z: {name.replace(', ', ', then ')}."
         does = WHAT_IT_DOES.get(name, f"Then {name} is applied to z")
@@ -131,7 +135,7 @@ class ForwardTeller(Teller):
         terms, sentence = self._loss_terms(loss.formula)
         if examples > 1:
             role = counted(examples - 1, "other example")
-            terms.append(Term("+", role, "theirs", self.number(others)))
+            terms.append(Term("+", role, "their losses", self.number(others)))
         scale = self.scaled(loss.factor)
         terms = [*summed(terms, bool(scale)), *scale]
         if loss.penalised:

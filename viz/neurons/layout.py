@@ -20,6 +20,8 @@ EDGE = 12
 """The margin. A neuron's label may reach a little way into it."""
 NECK = 14
 """Between a stack of weights and its neuron."""
+STUB = 11
+"""An edge runs level for this far before its weight, which keeps it clear of the bias's name."""
 NARROWEST_FAN, WIDEST_FAN = 34, 150
 HEADING = 22
 ELLIPSIS = 22
@@ -189,7 +191,8 @@ class Layout:
         corners: list[Point] = []
         if self.room.weight:
             at = self.label_of(column, source, unit)
-            corners = [(at.x, at.middle[1]), (at.x + at.width, at.middle[1])]
+            left = [at.x] if source is None else [at.x - STUB, at.x]
+            corners = [(x, at.middle[1]) for x in [*left, at.x + at.width]]
         if source is None:
             return [*corners, _rim(end, self.room.radius, corners[-1])]
         x, y = start = self.centre(column - 1, source)

@@ -13,7 +13,7 @@ import numpy as np
 from autograd import Node
 from autograd.graph.order import forward_order
 from viz.neurons import losses
-from viz.neurons.activations import SOFTMAX, activation, keeps_entries, name_of
+from viz.neurons.activations import SOFTMAX, activation, formula_of, keeps_entries, name_of
 from viz.neurons.layers import NotDense, Product, bottlenecks, downstream, products
 from viz.neurons.losses import Loss
 from viz.wording.modules import calls_returning, is_module, trial_run
@@ -51,6 +51,13 @@ class Network:
     @property
     def examples(self) -> int:
         return len(self.layers[0].product.rows)
+
+    def written_out(self, layer: Layer) -> str:
+        """Its activation as a formula in z, if that is short."""
+        z = layer.product.z
+        return (
+            "" if layer.a is None else formula_of(z, _between(self.order, layer.product, layer.a))
+        )
 
     @property
     def reads_p_minus_y(self) -> bool:
@@ -172,3 +179,7 @@ def _check_nothing_else(order: list[Node], layers: list[Layer], names: Names) ->
     for node in order:
         if node in names.layers and node not in shown:
             raise NotDense(f"{names.path(node)} is not the weight or bias of such a layer")
+    given = layers[0].product.x.source
+    before = forward_order(given) if isinstance(given, Node) else []
+    if sum(node.trainable for node in before) > 1:
+        raise NotDense("the first such layer's input comes from other weights")

@@ -100,7 +100,7 @@ class Painter:
         at = layout.label_of(*part)
         first, *others = self.cells(at)
         if part.source is not None:
-            marks.append(line(corners[:2], colour, width, flat))
+            marks.append(line(corners[:3], colour, width, flat))
             if layout.follows_gap(part.column - 1, part.source):
                 dots = [at.middle[0] + dx for dx in (-7, -1, 5)]
                 marks += [Rect(x, at.y - GAP_ROW / 2 - 1.5, 2, 2, "muted", radius=1) for x in dots]
@@ -138,17 +138,19 @@ class Painter:
         below = y + self.layout.room.input_radius + 13
         return marks + [Text(x, below, feature, SIZE, anchor="middle")] * bool(feature)
 
-    def neuron(self, part: Neuron, letter: str, z: Number, a: Number, flag: str) -> list[Mark]:
+    def neuron(
+        self, part: Neuron, names: tuple[str, str], z: Number, a: Number, flag: str
+    ) -> list[Mark]:
         (x, y), r = self.layout.centre(part.column, part.unit), self.layout.room.radius
         marks: list[Mark] = [
             self.circle(part, z is not None, bool(flag)),
             line([(x - r + 0.5, y), (x + r - 0.5, y)], "line", 0.7),
-            Text(x, y - r + 13, "z", SIZE, "muted", "middle"),
+            Text(x, y - r + 14, names[0], SIZE, "muted", "middle"),
             *self._number(z, (x, y - 4), LARGE),
-            Text(x, y + r - 7, letter, SIZE, "muted", "middle"),
+            Text(x, y + r - 7, names[1], SIZE, "muted", "middle"),
             *self._number(a, (x, y + 13), LARGE),
         ]
-        return marks + (badge(flag, x + 4, y - r - 3, "ink") if flag else [])
+        return marks + (badge(flag, x + 4, y - r - 5, "ink") if flag else [])
 
     def delta_place(self, part: Delta) -> Rect:
         (x, y), r = self.layout.centre(part.column, part.unit), self.layout.room.radius
@@ -168,9 +170,13 @@ class Painter:
         """Round the outputs that a softmax shares out."""
         column = len(self.layout.units) - 1
         units = self.layout.units[column]
-        first, last = (self.layout.circle(column, unit).grown(6) for unit in (units[0], units[-1]))
-        height = last.y + last.height - first.y
-        return Rect(first.x, first.y, first.width, height, "", "line", first.width / 2, 1, True)
+        first, last = (self.layout.circle(column, unit).grown(4) for unit in (units[0], units[-1]))
+        bottom = last.y + last.height + self.layout.room.under
+        left, right = first.x, first.x + first.width
+        if self.layout.room.under:  # the δs are inside it too
+            delta = self.delta_place(Delta(column, units[-1])).grown(2)
+            left, right = min(left, delta.x), max(right, delta.x + delta.width)
+        return Rect(left, first.y, right - left, bottom - first.y, "", "line", 12, 1, True)
 
     def target(self, unit: int, name: str, y: float) -> list[Mark]:
         at = self.layout.target(unit)

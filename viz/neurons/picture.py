@@ -132,6 +132,8 @@ class Picture:
             entries += [("", "a: activation")] * (len(self.units) > 2)
         if self.gradients:
             entries.append(("", f"δ = {self.names.slope('z')}"))
+        if self._shares and self.layout.room.weight:
+            entries.append(("", "share: this example's part"))
         if not self.layout.room.weight and any(x.product.bias for x in self.network.layers):
             entries.append(("", "biases are inside the circles"))
         return entries
@@ -181,15 +183,15 @@ class Picture:
             feature = self._features[unit] if self._features else ""
             return self._painter.given(part, numbers.x[unit] if self.values else None, feature)
         mine = numbers.layers[column - 1]
-        letter = name if column == len(self.units) - 1 else "a"
+        names = self.names.of("z", column, unit), name
         if not self.values:
             bias_inside = mine.bias.size and not self.layout.room.weight
             return self._painter.plain(part, number(mine.bias[unit], 2) if bias_inside else name)
         if not known(Event("neuron", column, unit)):
-            return self._painter.neuron(part, letter, None, None, "")
+            return self._painter.neuron(part, names, None, None, "")
         a = mine.a[unit] if known(self.output_event(column, unit)) else None
         flag = trouble(self.network, numbers, column, unit)
-        return self._painter.neuron(part, letter, mine.z[unit], a, flag)
+        return self._painter.neuron(part, names, mine.z[unit], a, flag)
 
     def _headings(self) -> list[Mark]:
         network, last = self.network, len(self.units) - 1
@@ -200,7 +202,9 @@ class Picture:
             titles.append(shortened(": ".join(filter(None, [kind, layer.activation])), 30))
             weights = f"W{raised(column)}"
             cells.append([weights, *(["share", "total"] if self._shares else [whole])])
-        note = f"example {network.example} of 0–{network.examples - 1}" * (network.examples > 1)
+        note = f"example {network.example}, in a batch of {network.examples:,}" * (
+            network.examples > 1
+        )
         return self._painter.headings(titles, cells, note if self.values else "")
 
     def glow(self, part: Part) -> list[Mark]:
@@ -211,7 +215,7 @@ class Picture:
                 return [painting.line(corners, "focus", 7)]
             # It shows through the weight, since the next label in the stack would hide a rim.
             cell = self._painter.cells(layout.label_of(*part))[0]._replace(fill="focus", radius=4)
-            lines = [corners[:2]] * (part.source is not None) + [corners[-2:]]
+            lines = [corners[:3]] * (part.source is not None) + [corners[-2:]]
             return [cell, *[painting.line(x, "focus", 6) for x in lines]]
         if isinstance(part, Neuron):
             at = layout.circle(part.column, part.unit).grown(5)

@@ -59,7 +59,9 @@ class Teller:
         """The factor that makes a sum into a mean."""
         if abs(scale - 1) < 1e-4:
             return []
-        n = round(1 / scale)
+        loss, n = self.network.loss, round(1 / scale)
+        if loss and not loss.whole:
+            return [Term("×", "this example's part of the mean", "its weight", self.number(scale))]
         if not n or abs(n * scale - 1) > 1e-4:
             return [Term("×", "scale", self.number(scale), self.number(scale))]
         examples = self.network.examples

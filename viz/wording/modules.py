@@ -27,6 +27,8 @@ class Call(NamedTuple):
     module: Module | None
     """None if the module is gone."""
     inputs: list[Node]
+    last_op: str
+    """The name of the op that made what it returned."""
 
     def is_a(self, name: str) -> bool:
         """Whether the module is of the class `nn.<name>`."""
@@ -40,8 +42,9 @@ class Call(NamedTuple):
     @property
     def title(self) -> str:
         """The class, or an activation's own name."""
-        named = self.module is not None and self.is_a("Activation")
-        return printable(getattr(self.module, "name") if named else self.kind.__name__)  # noqa: B009
+        if self.is_a("Activation"):
+            return printable(getattr(self.module, "name", self.last_op))
+        return printable(self.kind.__name__)
 
 
 def is_module(x: object) -> TypeGuard[Module]:
@@ -53,7 +56,13 @@ def calls_returning(node: Node) -> list[Call]:
     if "nn.modules.calls" not in sys.modules:
         return []
     return [
-        Call(id(x.inputs), x.kind, x.module(), [y for r in x.inputs if (y := r()) is not None])
+        Call(
+            id(x.inputs),
+            x.kind,
+            x.module(),
+            [y for r in x.inputs if (y := r()) is not None],
+            str(node.op),
+        )
         for x in sys.modules["nn.modules.calls"].returning(node)
     ]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from autograd.ops.op import quietly
 from viz.wording import holders
 from viz.wording.modules import Call, calls_in, is_module
 from viz.wording.notation import printable, shortened
-from viz.wording.textbook import textbook_names
+from viz.wording.textbook import textbook_names, weights_in
 from viz.wording.workings import behind
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Names:
         leaves = [x for x in usual if x.op is None and x not in self.paths]
         self._last_resort = {x: usual.pop(x) for x in leaves}
         self.known: dict[Node, str] = in_containers | self.paths | usual | direct  # type: ignore[assignment]
+        self._weights = {x for x in weights_in(order) if self._last_resort.get(x) != "x"}
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
         self._spoken_for = set(self.known.values())
@@ -62,15 +64,13 @@ class Names:
         return self.paths.get(node) or self.given(node)
 
     def is_parameter(self, node: Node) -> bool:
-        """Whether it is a leaf that a module, or an object of the user's own, holds."""
-        return node.op is None and (
-            node in self.paths or self._last_resort.get(node, "x")[0] in "Wb"
-        )
+        """Whether it is a trainable leaf that an object holds, or a layer's weight or bias."""
+        return node.trainable and (node in self.paths or node in self._weights)
 
     def settle(self, nodes: list[Node]) -> None:
-        """Name these nodes now, so that the numbering follows their order."""
+        """Name these nodes now, so that the numbering follows the order in which they were made."""
         self._spoken_for.update(filter(None, map(self.given, nodes)))
-        for node in nodes:
+        for node in sorted(nodes, key=attrgetter("order")):
             self[node]
 
     def __getitem__(self, node: Node) -> str:
@@ -91,8 +91,9 @@ class Names:
     def of_array(self, node: Node, i: int) -> str:
         """The name of the plain array that is input `i` of a node."""
         array = node.inputs[i]
-        usual = self._textbook.get((node, i), "mask" if array.dtype == bool else "data")
-        return self._array_named(array) or (
+        is_mask = np.asarray(array).dtype == bool
+        usual = self._textbook.get((node, i), "mask" if is_mask else "data")
+        return (self._array_named(array) if np.ndim(array) else None) or (
             "target" if usual == "y" and self._taken[usual] else usual
         )
 

@@ -55,6 +55,20 @@ def brief(x: Any, digits: int = 4) -> str:
     return dimensions(np.shape(x)) if np.ndim(x) else number(x, digits)
 
 
+def is_short(x: Any) -> bool:
+    """Whether it is a number, or a vector with few enough entries to write in an equation."""
+    return np.ndim(x) == 0 or (np.ndim(x) == 1 and 1 < np.size(x) <= 4)
+
+
+def entries(x: Any) -> str:
+    """Like `brief`, but a short vector is written out.
+
+    >>> entries(np.array([1, -0.5])), entries(np.zeros(5))
+    ('(1, −0.5)', '[5]')
+    """
+    return f"({', '.join(number(y, 3) for y in x)})" if np.ndim(x) and is_short(x) else brief(x)
+
+
 def factor(x: Any, digits: int = 4) -> str:
     """Like `brief`, but safe to put after an operator."""
     if isinstance(x, Unknown):

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import Node
-from autograd.ops import elementwise, indexing, shapes
+from autograd.ops import elementwise, indexing, linalg, shapes
+from autograd.ops.losses import Loss
 from autograd.ops.op import Op, Params
 from autograd.ops.operators import Operators
+from viz.wording import places
 from viz.wording.naming import Names
-from viz.wording.notation import Unknown, dimensions, number, printable
+from viz.wording.notation import Unknown, dimensions, entries, is_short, number, printable
 from viz.wording.workings import GUARDS, is_working, shown_inputs
 
 # How tightly each kind of formula holds together. A loose one needs brackets inside a tight one.
@@ -50,7 +52,15 @@ class Symbol(Operators):
 
     def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Symbol:
         symbols = [x if isinstance(x, Symbol) else literal(x) for x in inputs]
-        return written(op, symbols, params, op(*[x.numbers for x in symbols], **params))
+        result = op(*[x.numbers for x in symbols], **params)
+        constants = [x if isinstance(x, float | int | np.number) else None for x in inputs]
+        if op in (elementwise.multiply, elementwise.divide) and constants[1] == 1:
+            return Symbol(symbols[0].text, result, symbols[0].binding)
+        if op is elementwise.divide and constants[0] == 0:
+            return Symbol("0", result)
+        if op is elementwise.subtract and symbols[0].text == "0":
+            return written(elementwise.negative, symbols[1:], {}, result)
+        return written(op, symbols, params, result)
 
     def __bool__(self) -> bool:
         raise TypeError("a rule that branches on its inputs has no one formula")
@@ -66,10 +76,15 @@ class Symbol(Operators):
         return f"({self.text})" if has_superscript else self.within(ATOM)
 
 
-def literal(x: Any) -> Symbol:
-    """A number written as itself, or an array written as its shape."""
+def in_numbers(node: Any) -> bool:
+    """Whether an op's arrays are all so short that its equations show numbers, and not shapes."""
+    return all(map(is_short, [node.data, *node.operands]))
+
+
+def literal(x: Any, short: bool = False) -> Symbol:
+    """A number written as itself, or an array as its shape, or with `short` as its entries."""
     if np.ndim(x):
-        return Symbol(dimensions(np.shape(x)), x)
+        return Symbol(entries(x) if short else dimensions(np.shape(x)), x)
     text = str(bool(x)).lower() if isinstance(x, bool | np.bool_) else number(x)
     return Symbol(text, x, SIGN if text[0] == "−" else PRODUCT if "e" in text[-5:-1] else ATOM)
 
@@ -99,34 +114,45 @@ def _spelled(
         raised = {"2": "²", "3": "³"}.get(xs[1].text, "^" + xs[1].within(ATOM))
         return x.raisable() + raised, POWER
     if op is elementwise.negative:
-        return "−" + x.within(POWER), SIGN
+        # −(a / b) is −a / b, but it then holds together only as a product does.
+        is_product = x.binding == PRODUCT and x.text[0] != "−"
+        return (f"−{x.text}", PRODUCT) if is_product else ("−" + x.within(POWER), SIGN)
+    if op is elementwise.known_log:
+        return f"ln({x.text})", ATOM
     if op is elementwise.identity:
         return x.text, x.binding
     if op is shapes.transpose_op and params["axes"] == (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2):
         return x.raisable() + "ᵀ", POWER
     if op is indexing.index:
-        return f"{x.within(ATOM)}[{_key(params['key'])}]", ATOM
+        return x.within(ATOM) + places.place(params["key"]), ATOM
+    if op is indexing.write and len(xs) > 1:
+        pieces = [y.within(SUM) for y in xs[1:]]
+        return places.filled(x.within(SUM), params["keys"][1:], pieces), COMPARISON
+    if op is indexing.scatter:
+        sign = "←" if all(map(indexing.is_basic, params["keys"])) else "+="
+        return places.filled("zeros", params["keys"], [y.within(SUM) for y in xs], sign), COMPARISON
     if op.symbol:
         binding = BINDING.get(op.symbol, COMPARISON)
         right = xs[1].within(ATOM if xs[1].text[0] == "−" else binding + 1)
         text = f"{x.within(binding)} {op.symbol} {right}"
         return (f"[{text}]", ATOM) if binding == COMPARISON else (text, binding)
     arguments = [x.text for x in xs[:MOST_ARGUMENTS]] + ["…"] * (len(xs) > MOST_ARGUMENTS)
-    if 0 < len(params.get("axis", ())) < x.ndim:
-        arguments.append("axis " + ",".join(map(str, params["axis"])))
-    if op in (shapes.reshape_op, shapes.broadcast_op, indexing.scatter):
-        arguments.append(dimensions(shape))
+    if op is linalg.einsum_op:
+        arguments.insert(0, '"{},{}->{}"'.format(*params["terms"]))
+    arguments += _settings(op, params, x.ndim, shape)
     return f"{'ln' if op is elementwise.log else printable(op.name)}({', '.join(arguments)})", ATOM
 
 
-def _key(key: tuple[Any, ...]) -> str:
-    def part(k: Any) -> str:
-        if isinstance(k, slice):
-            ends = (k.start, k.stop) if k.step is None else (k.start, k.stop, k.step)
-            return ":".join("" if n is None else str(n) for n in ends)
-        return str(k) if k is None or isinstance(k, int) else "…"
-
-    return ", ".join(map(part, key))
+def _settings(op: Op, params: Params, ndim: int, shape: tuple[int, ...]) -> list[str]:
+    """What else a call was given, unless it is the default."""
+    if op in (shapes.reshape_op, shapes.broadcast_op):
+        return [dimensions(shape)]
+    axis = params.get("axis")
+    axes = (axis,) if isinstance(axis, int) else tuple(axis or ())
+    along_the_last = isinstance(op, Loss) or op.name.endswith("softmax")
+    if not 0 < len(axes) < ndim or (along_the_last and axes == (ndim - 1,)):
+        return []
+    return ["axis " + ",".join(map(str, axes))]
 
 
 class Seen(NamedTuple):
@@ -144,13 +170,20 @@ def operand(node: Node, i: int, names: Names) -> Symbol:
     x, numbers = node.inputs[i], node.operands[i]
     if isinstance(x, Node):
         return Symbol(names[x], numbers)
-    return Symbol(names.of_array(node, i), numbers) if np.ndim(x) else literal(x)
+    if not np.ndim(x):
+        return literal(x)
+    if (
+        node.op is indexing.write and i and np.size(x) and np.all(x == x.flat[0])
+    ):  # as in t[mask] = 0
+        return literal(x.flat[0])
+    return Symbol(names.of_array(node, i), numbers)
 
 
 def definition(node: Any, names: Names | None = None) -> str:
     """How a node was made: `a + b` with names, and `3 + 2` without."""
     first = range(min(len(shown_inputs(node)), MOST_ARGUMENTS + 1))
-    xs = [operand(node, i, names) if names else literal(node.operands[i]) for i in first]
+    short = in_numbers(node)
+    xs = [operand(node, i, names) if names else literal(node.operands[i], short) for i in first]
     return written(node.op, xs, node.params, node.data, tidy=False).text
 
 
@@ -173,7 +206,7 @@ def inlined(nodes: Sequence[Any], names: Names | None = None) -> str:
 
 def rule(node: Any, i: int, g: Symbol, names: Names | None = None) -> Symbol | None:
     """The rule for input `i` applied to `g`, with names or with numbers, if it can be printed."""
-    out = Symbol(names[node], node.data) if names else literal(node.data)
+    out = Symbol(names[node], node.data) if names else literal(node.data, in_numbers(node))
     inputs = _inputs(node, names)
     try:
         result = node.op.pull(i, g, out, inputs, node.params)
@@ -196,10 +229,12 @@ def _inputs(node: Any, names: Names | None) -> Sequence[Any]:
     if isinstance(node.op, indexing.Assembly):  # it has any number, and its rule reads none
         return node.operands
     # Constants stay numbers, so that the slope of x³ is 3 × x² and not 3 × x^(3 − 1).
-    inputs = list(node.operands)
+    inputs, short = list(node.operands), in_numbers(node)
     for i, x in enumerate(node.inputs):
         if isinstance(x, Node) or np.ndim(x):
-            inputs[i] = operand(node, i, names) if names else literal(inputs[i])
+            inputs[i] = operand(node, i, names) if names else literal(inputs[i], short)
+        elif isinstance(inputs[i], np.ndarray):
+            inputs[i] = inputs[i][()]
     return inputs
 
 

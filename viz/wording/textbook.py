@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from autograd import Node
-from autograd.ops import elementwise, linalg
+from autograd.ops import elementwise, linalg, shapes
 from viz.wording.modules import Call
 from viz.wording.notation import raised
 
@@ -58,6 +58,18 @@ def textbook_names(order: list[Node], calls: dict[Node, list[Call]]) -> dict[Nod
         elif node.op in _SIZES and _is_difference_from_data(node.inputs[0]):
             names.setdefault((node.inputs[0], 1), "target")
     return names
+
+
+def weights_in(order: list[Node]) -> set[Node]:
+    """The leaves in each X @ W + b, however it was written. W may be transposed."""
+    found = set()
+    for node in order:
+        inputs = [x for x in node.inputs if isinstance(x, Node)]
+        if node.op is linalg.matmul:
+            found |= {x.inputs[0] if x.op is shapes.transpose_op else x for x in inputs}
+        elif node.op is elementwise.add and any(x.op is linalg.matmul for x in inputs):
+            found |= set(inputs)
+    return {x for x in found if x.op is None}
 
 
 def _is_difference_from_data(x: object) -> bool:
