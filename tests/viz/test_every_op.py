@@ -16,14 +16,12 @@ WORKINGS = re.compile(r"\b(patch|kink|known_log|scatter|write)\(")
 def test_it_draws_and_its_steps_add_up(record):
     inputs = [Tensor(x, f"x{n}") for n, x in enumerate(record.inputs(TINY))]
     out = record.f(*inputs)
-    if not isinstance(out, Node):  # a comparison or an index: use it as a mask
-        out = inputs[0].sum() * out
+    out = out * (2 if isinstance(out, Node) else inputs[0].sum())  # a comparison is used as a mask
     seed = np.random.default_rng(0).normal(size=out.shape)
     steps = viz.steps(out, seed=seed)
     for x, true in zip(inputs, gradients(out, inputs, seed)):
-        if x is not out:
-            arrived = sum(step.contribution for step in steps if step.node is x and step.edge)
-            np.testing.assert_allclose(arrived, true, atol=1e-12)
+        arrived = sum(step.contribution for step in steps if step.node is x and step.edge)
+        np.testing.assert_allclose(arrived, true, atol=1e-12)
     drawing = viz.draw(out, seed=seed, size="row")
     assert not WORKINGS.search(str(steps) + drawing.source)
     assert "x0" in drawing.svg or not any(step.node is inputs[0] for step in steps)

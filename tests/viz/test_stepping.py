@@ -10,6 +10,7 @@ from autograd import Tensor, Value
 from autograd.graph.order import forward_order
 from autograd.ops.op import BUILT_IN
 
+SECOND_INPUTS = {"patch": 0.0, "polygamma": 1.0}
 ELEMENTWISE = [
     op for op in BUILT_IN.values() if op.elementwise and not op.discrete and len(op.rules) < 3
 ]
@@ -89,7 +90,7 @@ def test_forward_mode_takes_a_pass_for_each_input(five):
 
 @pytest.mark.parametrize("op", ELEMENTWISE, ids=str)
 def test_every_elementwise_op_steps_with_its_true_slope(op):
-    at, rest = 1.7 if op.name == "arccosh" else 0.6, [0.0 if op.name == "patch" else 0.45]
+    at, rest = 1.7 if op.name == "arccosh" else 0.6, [SECOND_INPUTS.get(op.name, 0.45)]
     rest = rest[: len(op.rules) - 1]
     x = Value(at)
     back, _ = check_both_modes(op(x, *rest), x)
