@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -17,7 +18,7 @@ from autograd.graph.recording import apply_to_values
 from autograd.graph.tensor import Tensor
 from autograd.graph.value import Value
 from autograd.interop.primitives import Primitive
-from autograd.ops import elementwise, linalg, reductions, shapes
+from autograd.ops import decompositions, elementwise, linalg, reductions, shapes, sparse
 from autograd.ops.indexing import Assembly, scatter
 from autograd.ops.losses import Loss
 from autograd.ops.op import Op, Params
@@ -110,6 +111,13 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
         return inputs[0]
     if op is linalg.solve_op:
         return np.vectorize(_solve, signature="(n,n),(n,k)->(n,k)", otypes=[object])(*inputs)
+    if op is linalg.inv:
+        return _on_values(linalg.solve_op, [inputs[0], np.eye(inputs[0].shape[-1])], {})
+    if op.name in decompositions.NAMES or op is sparse.sparse_product:
+        raise TypeError(
+            f"cannot unroll {op.name}: it has no short formula in single numbers. Use the graph of "
+            "Tensors as it is"
+        )
     if op is linalg.einsum_op:
         return np.einsum("{},{}->{}".format(*params["terms"]), *inputs)
     if op.name in _OF_A_ROW:
@@ -118,7 +126,7 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
         rows = rows.reshape(*rows.shape[: x.ndim - len(axis)], -1)
         result = np.empty(rows.shape[:-1], dtype=object)
         for entry in np.ndindex(result.shape):
-            result[entry] = _OF_A_ROW[op.name](rows[entry], params.get("ddof", 0))
+            result[entry] = _OF_A_ROW[op.name](rows[entry], params)
         return np.expand_dims(result, axis) if params["keepdims"] else result
     if op is reductions.softmax_op or op is reductions.log_softmax_op:
         x, axis = inputs[0], params["axis"]
@@ -188,7 +196,7 @@ def _log(p: Value, flipped: bool) -> Value:
 
 @dataclass(eq=False, repr=False, slots=True)
 class _Extreme(Op):
-    """The max or min of any number of Values. Those that tie share the gradient equally."""
+    """The max, min or middle of any number of Values. Those that tie share the gradient equally."""
 
     ties: int = 1
 
@@ -199,10 +207,10 @@ class _Extreme(Op):
         return g * (inputs[i] == out) / self.ties
 
 
-def _extreme(pick: Any, row: np.ndarray) -> Value:
+def _extreme(name: str, pick: Any, row: np.ndarray) -> Value:
     numbers = np.array([x.item() for x in row])
     ties = max(1, int(np.sum(numbers == pick(numbers))))
-    op = _Extreme(pick.__name__, lambda *xs: pick(xs), elementwise=True, ties=ties)
+    op = _Extreme(name, lambda *xs: pick(xs), elementwise=True, ties=ties)
     return apply_to_values(op, tuple(row))
 
 
@@ -217,11 +225,14 @@ def _logsumexp(row: np.ndarray) -> Value:
 
 
 _OF_A_ROW: dict[str, Any] = {
-    "max": lambda row, ddof: _extreme(np.max, row),
-    "min": lambda row, ddof: _extreme(np.min, row),
-    "norm": lambda row, ddof: _root((row * row).sum()),
-    "std": lambda row, ddof: _root(reductions.var_op.value(row, (0,), False, ddof)),
-    "logsumexp": lambda row, ddof: _logsumexp(row),
+    "max": lambda row, params: _extreme("max", np.max, row),
+    "min": lambda row, params: _extreme("min", np.min, row),
+    "middle": lambda row, params: _extreme(
+        "middle", partial(np.quantile, q=0.5, method=params["side"]), row
+    ),
+    "norm": lambda row, params: _root((row * row).sum()),
+    "std": lambda row, params: _root(reductions.var_op.value(row, (0,), False, params["ddof"])),
+    "logsumexp": lambda row, params: _logsumexp(row),
 }
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from autograd.errors import GradientError
 from autograd.graph.modes import mode, no_grad
+from autograd.graph.spellings import with_hints
 from autograd.ops import elementwise
 from autograd.ops.op import Op, Params
 from autograd.ops.operators import Method, Operators
@@ -39,6 +40,7 @@ def _in_place(operate: Callable[[Any, Any], Any]) -> Method:
     return lambda self, other: mode.engine.in_place(self, operate, other)
 
 
+@with_hints
 class Access(Operators):
     __slots__ = ()
 

@@ -36,6 +36,8 @@ _RECIPES = {
 
 def as_objects(tensor: Any, dtype: Any, copy: bool | None, caller: FrameType) -> np.ndarray:
     """An array of the Tensor's entries, each a node, or an error that names what to write."""
+    if caller.f_code.co_name == "_matmul_dispatch":  # SciPy's `sparse @ tensor`
+        return np.array(None)  # which tells it to let the Tensor do the product
     library = _library_call(caller)
     if library.startswith("numpy.ma"):
         tensor._refuse(MASKED)

@@ -14,6 +14,7 @@ from autograd.graph.arrays import as_objects
 from autograd.graph.conversion import as_floats, checked_label, holds_nodes, stack_nested
 from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
+from autograd.graph.spellings import spelled_here
 from autograd.graph.versions import RECORD, History, View, versions_at, writes
 from autograd.ops import indexing, shapes
 from autograd.ops.op import Op, Params
@@ -55,7 +56,10 @@ class Tensor(Node):
         dtype: DTypeLike | None = None,
         *,
         trainable: bool = True,
+        **others: object,
     ) -> None:
+        for name in others:
+            raise TypeError(spelled_here(name))
         if dtype is not None and np.dtype(dtype).kind != "f":
             raise TypeError(f"a Tensor holds floats, not {np.dtype(dtype)}: use float32 or float64")
         if isinstance(data, Node):  # refused, unless it is a plain array that `jit` is tracing
@@ -129,8 +133,8 @@ class Tensor(Node):
     def nonzero(self) -> tuple[np.ndarray, ...]:
         return self._escaped().nonzero()
 
-    def argsort(self, axis: int | None = -1, **options: Any) -> np.ndarray:
-        return self._escaped().argsort(axis, **options)
+    def sort(self, axis: int = -1, **options: Any) -> None:
+        self[...] = np.sort(self, axis, **options)
 
     def fill(self, value: Any) -> None:
         self[...] = value

@@ -74,8 +74,8 @@ def _over(s: Any) -> Any:
 
 def _on_diagonal(g: Any, values: Any) -> Any:
     """diag(g). Values that tie have a derivative only if the result treats them alike."""
-    spread = (g[..., None, :] - g[..., None]) * _tied(values)
-    trouble = must_be_zero(spread, abs(g)[..., None])
+    spread = must_be_zero(g[..., None, :] - g[..., None], abs(g)[..., None])
+    trouble = where(_tied(values), spread, 0.0)
     return (g + sum_(trouble, -1))[..., None] * _eye(values, values.shape[-1]) + trouble
 
 
@@ -89,7 +89,8 @@ def _eigenvectors_rule(g: Any, v: Any, a: Any) -> Any:
 
 
 def _singular_values_rule(g: Any, s: Any, a: Any, full: bool) -> Any:
-    k, g = s.shape[-1], g + must_be_zero(g * (s <= _rounding(s)), _rounding(s))  # a kink at 0
+    k, scale = s.shape[-1], max_(abs(g), -1, keepdims=True)
+    g = where(s <= _rounding(s), must_be_zero(g, scale), g)  # like abs, s has a kink at 0
     u, vh = left_vectors(a, full=full)[..., :k], right_vectors(a, full=full)[..., :k, :]
     return u @ _on_diagonal(g, s) @ vh
 
@@ -179,4 +180,7 @@ right_vectors = declare("right_vectors", _part(np.linalg.svd, 2),
     lambda g, vh, a, full:
         _vectors_rule(g.mT, vh.mT, singular_values(a, full=full), left_vectors(a, full=full).mT).mT)
 pinv = declare("pinv", np.linalg.pinv, _pinv_rule)
+
+NAMES = {f.name for f in (det, cofactors, sign_of_det, logdet, cholesky, triangle_inverse, pinv,
+                          eigenvalues, eigenvectors, singular_values, left_vectors, right_vectors)}
 # fmt: on

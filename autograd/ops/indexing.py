@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from autograd.ops.elementwise import identity
 from autograd.ops.op import Op, Operand, Params, declare, shape_of
-from autograd.ops.shapes import at_least, ravel, reshape
+from autograd.ops.shapes import ravel, reshape
 
 Key = tuple[Any, ...]
 EVERYTHING = slice(None)
@@ -154,11 +154,20 @@ def _diagonal_key(shape: tuple[int, ...], **which: int) -> Key:
     return tuple([np.diagonal(np.broadcast_to(grid, shape), **which) for grid in grids])
 
 
+def as_array(x: Any) -> Any:
+    """A node, a Python number or an array. A list may have nodes in it."""
+    if isinstance(x, Operand | int | float):
+        return x
+    if isinstance(x, np.ndarray) and x.dtype == object:
+        return as_array(x.tolist())
+    return stack(x) if isinstance(x, list | tuple) and x else np.asarray(x)
+
+
 def _pieces(arrays: Any) -> list[Any]:
-    pieces = [stack(x) if isinstance(x, list | tuple) and x else x for x in arrays]
+    pieces = [as_array(x) for x in arrays]
     if not pieces:
         raise ValueError("there is nothing to join: give at least one array")
-    return [x if isinstance(x, Operand | int | float) else np.asarray(x) for x in pieces]
+    return pieces
 
 
 def stack(arrays: Any, axis: int = 0) -> Any:
@@ -195,20 +204,6 @@ def concatenate(arrays: Any, axis: int | None = 0) -> Any:
     return concatenate_op(*pieces, keys=keys, shape=(*before, edges[-1], *after))
 
 
-def hstack(arrays: Any) -> Any:
-    pieces = [at_least(1, x) for x in _pieces(arrays)]
-    return concatenate(pieces, axis=min(1, len(shape_of(pieces[0])) - 1))
-
-
-def vstack(arrays: Any) -> Any:
-    return concatenate([at_least(2, x) for x in _pieces(arrays)])
-
-
-def column_stack(arrays: Any) -> Any:
-    pieces = _pieces(arrays)
-    return concatenate([reshape(x, (-1, 1)) if len(shape_of(x)) < 2 else x for x in pieces], axis=1)
-
-
 def split(x: Any, indices_or_sections: Any, axis: int = 0, *, how: Any = np.split) -> list[Any]:
     axis = normalize_axis_index(axis, x.ndim)
     parts = how(np.arange(x.shape[axis]), indices_or_sections)
@@ -222,7 +217,10 @@ def flip(x: Any, axis: Any = None) -> Any:
     return getitem(x, tuple(slice(None, None, -1 if i in axes else 1) for i in range(ndim)))
 
 
-def take(x: Any, indices: Any, axis: int | None = None) -> Any:
+def take(x: Any, indices: Any, axis: int | None = None, mode: str = "raise") -> Any:
+    if mode != "raise":
+        n = x.size if axis is None else x.shape[axis]
+        indices = {"wrap": np.mod(indices, n), "clip": np.clip(indices, 0, n - 1)}[mode]
     picked = along(ravel(x), 0, indices) if axis is None else along(x, axis, indices)
     return identity(picked) if isinstance(indices, int | np.integer) else picked  # never a view
 
@@ -238,12 +236,6 @@ def roll(x: Any, shift: Any, axis: Any = None) -> Any:
     for by, i in np.broadcast(shift, axis):
         cut = -int(by) % (shape_of(x)[i] or 1)
         x = concatenate([along(x, i, slice(cut, None)), along(x, i, slice(cut))], int(i))
-    return x
-
-
-def diff(x: Any, n: int = 1, axis: int = -1) -> Any:
-    for _ in range(n):
-        x = along(x, axis, slice(1, None)) - along(x, axis, slice(-1))
     return x
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import multiply
-from autograd.ops.indexing import diagonal, getitem, place, stack
-from autograd.ops.op import Operand, declare, shape_of
+from autograd.ops.indexing import as_array, diagonal, getitem, place
+from autograd.ops.op import declare, shape_of
 from autograd.ops.reductions import sum_
 from autograd.ops.shapes import broadcast_to, expand_dims, outline, ravel, reshape, swapaxes
 
@@ -49,17 +49,12 @@ einsum_op = declare("einsum", _contract,
 solve_op = declare("solve", np.linalg.solve,
     lambda g, out, a, b: -solve_op(a.mT, g) @ out.mT,
     lambda g, out, a, b: solve_op(a.mT, g))
+inv = declare("inv", np.linalg.inv, lambda g, out, a: -out.mT @ g @ out.mT)
 # fmt: on
 
 
-def _array(x: Any) -> Any:
-    if isinstance(x, list | tuple):
-        return stack(x)
-    return x if isinstance(x, Operand | float | int) else np.asarray(x)
-
-
 def dot(x: Any, y: Any) -> Any:
-    x, y = _array(x), _array(y)
+    x, y = as_array(x), as_array(y)
     if not shape_of(x) or not shape_of(y):
         return multiply(x, y)
     if y.ndim <= 2 or x.ndim == 1:
@@ -69,17 +64,13 @@ def dot(x: Any, y: Any) -> Any:
 
 
 def outer(x: Any, y: Any) -> Any:
-    return multiply(reshape(_array(x), (-1, 1)), ravel(_array(y)))
+    return multiply(reshape(as_array(x), (-1, 1)), ravel(as_array(y)))
 
 
 def solve(a: Any, b: Any) -> Any:
     """The x for which a @ x = b."""
-    a, b = _array(a), _array(b)
+    a, b = as_array(a), as_array(b)
     return solve_op(a, b[:, None])[..., 0] if b.ndim == 1 else solve_op(a, b)
-
-
-def inv(a: Any) -> Any:
-    return solve_op(a, np.eye(a.shape[-1], dtype=a.dtype))
 
 
 def trace(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
@@ -98,11 +89,11 @@ def matrix_transpose(x: Any) -> Any:
     return swapaxes(x, -1, -2)
 
 
-def einsum(subscripts: str, *operands: Any, optimize: Any = None) -> Any:
+def einsum(subscripts: Any, *operands: Any, optimize: Any = None) -> Any:
     """`np.einsum`, as a chain of products of two arrays each, from left to right."""
     if not isinstance(subscripts, str):
-        raise TypeError('give einsum its subscripts as one string, such as "ij,jk->ik"')
-    arrays = [_array(x) for x in operands]
+        return einsum(*_from_sublists(subscripts, *operands))
+    arrays = [as_array(x) for x in operands]
     # NumPy checks the subscripts, on one entry of each array.
     np.einsum(subscripts, *[np.ones((1,) * len(shape_of(x))) for x in arrays])
     terms, result = _spelled_out(subscripts, [len(shape_of(x)) for x in arrays])
@@ -129,6 +120,15 @@ def einsum(subscripts: str, *operands: Any, optimize: Any = None) -> Any:
         joint = "".join(c for c in dict.fromkeys(later) if c in term + terms[i])
         x, term = einsum_op(x, arrays[i], terms=(term, terms[i], joint)), joint
     return x if term == result else x.transpose([term.index(letter) for letter in result])
+
+
+def _from_sublists(*arguments: Any) -> tuple[Any, ...]:
+    """From `x, [0, 1], y, [1, 2], [0, 2]` to `"AB,BC->AC", x, y`."""
+    letters = {**dict(enumerate(string.ascii_uppercase + string.ascii_lowercase)), ...: "..."}
+    pairs = len(arguments) // 2 * 2
+    terms = ["".join([letters[i] for i in axes]) for axes in arguments[1::2] + arguments[pairs:]]
+    subscripts = "->".join([",".join(terms[: pairs // 2]), *terms[pairs // 2 :]])
+    return subscripts, *arguments[:pairs:2]
 
 
 def _spelled_out(subscripts: str, ndims: list[int]) -> tuple[list[str], str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
-import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -13,13 +11,10 @@ import numpy as np
 
 from autograd.errors import GradientError
 from autograd.ops import elementwise as each
-from autograd.ops import indexing, linalg, logic, reductions, shapes, special, windows
+from autograd.ops import indexing, keywords, linalg, logic, reductions, shapes, special, windows
+from autograd.ops.composed import products, statistics
+from autograd.ops.composed.registry import COMPOSED
 from autograd.ops.op import BUILT_IN, Operand, shape_of
-
-
-def _widened(x: Any) -> Any:
-    return shapes.astype(x, float) if getattr(x, "dtype", None) == np.float32 else x
-
 
 UFUNCS: dict[Any, Callable[..., Any]] = {
     **{
@@ -27,32 +22,24 @@ UFUNCS: dict[Any, Callable[..., Any]] = {
         for name, op in BUILT_IN.items()
         if isinstance(getattr(np, name, None), np.ufunc)
     },
+    **{theirs: ours for theirs, ours in COMPOSED.items() if isinstance(theirs, np.ufunc)},
     np.rint: each.rint,
     np.fabs: each.absolute,
     np.positive: each.identity,
-    np.float_power: lambda x, y: each.power(*map(_widened, (x, y))),
-    np.reciprocal: lambda x: 1 / x,
-    np.exp2: lambda x: 2.0**x,
-    np.deg2rad: lambda x: x * (math.pi / 180),
-    np.radians: lambda x: x * (math.pi / 180),
-    np.rad2deg: lambda x: x * (180 / math.pi),
-    np.degrees: lambda x: x * (180 / math.pi),
-    np.heaviside: lambda x, at_zero: each.select(x == 0, at_zero, each.step(x)),
     np.bitwise_and: logic.both,
     np.bitwise_or: logic.either,
     np.bitwise_xor: logic.differ,
     np.invert: logic.invert,
-    np.logical_and: lambda x, y: np.not_equal(x, 0) & np.not_equal(y, 0),
-    np.logical_or: lambda x, y: np.not_equal(x, 0) | np.not_equal(y, 0),
-    np.logical_not: lambda x: x == 0,
 }
 
-REDUCTIONS: dict[Any, Callable[..., Any]] = {
-    np.add: reductions.sum_,
-    np.multiply: reductions.prod,
-    np.maximum: reductions.max_,
-    np.minimum: reductions.min_,
-    np.logaddexp: reductions.logsumexp,
+UFUNC_METHODS: dict[tuple[np.ufunc, str], Callable[..., Any]] = {
+    (np.add, "reduce"): statistics.sum_,
+    (np.multiply, "reduce"): statistics.prod,
+    (np.maximum, "reduce"): statistics.max_,
+    (np.minimum, "reduce"): statistics.min_,
+    (np.logaddexp, "reduce"): reductions.logsumexp,
+    (np.add, "accumulate"): reductions.cumsum,
+    (np.multiply, "accumulate"): products.cumprod,
 }
 
 
@@ -100,25 +87,25 @@ def _where(condition: Any, *branches: Any) -> Any:
     return each.select(condition, *branches) if branches else _of_data(np.where)(condition)
 
 
-_MOVE_ENTRIES = (np.tile, np.repeat, np.take_along_axis)
+def _copy_to(dst: Any, src: Any, where: Any = True) -> None:
+    keywords.written(dst, src, where)
+
+
+def _searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any:
+    a = indexing.as_array(a)
+    return logic.searchsorted(a if sorter is None else a[sorter], indexing.as_array(v), side=side)
+
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **{theirs: ours for theirs, ours in COMPOSED.items() if theirs not in UFUNCS},
     np.where: _where,
     np.clip: each.clip,
     np.round: each.round_to,
     np.around: each.round_to,
     np.copy: each.identity,
-    np.sum: reductions.sum_,
-    np.mean: reductions.mean,
-    np.prod: reductions.prod,
-    np.max: reductions.max_,
-    np.amax: reductions.max_,
-    np.min: reductions.min_,
-    np.amin: reductions.min_,
-    np.var: reductions.var,
-    np.std: reductions.std,
+    np.copyto: _copy_to,
     np.cumsum: reductions.cumsum,
-    np.linalg.norm: reductions.norm,
+    np.linalg.vector_norm: reductions.vector_norm,
     np.reshape: shapes.reshape,
     np.ravel: shapes.ravel,
     np.transpose: shapes.transpose,
@@ -128,29 +115,15 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.expand_dims: shapes.expand_dims,
     np.broadcast_to: shapes.broadcast_to,
     np.astype: shapes.astype,
-    np.atleast_1d: partial(shapes.at_least, 1),
-    np.atleast_2d: partial(shapes.at_least, 2),
     np.concatenate: indexing.concatenate,
     np.stack: indexing.stack,
-    np.hstack: indexing.hstack,
-    np.vstack: indexing.vstack,
-    np.column_stack: indexing.column_stack,
     np.split: indexing.split,
-    np.array_split: partial(indexing.split, how=np.array_split),
     np.flip: indexing.flip,
-    np.flipud: partial(indexing.flip, axis=0),
-    np.fliplr: partial(indexing.flip, axis=1),
     np.roll: indexing.roll,
     np.pad: windows.pad,
     np.lib.stride_tricks.sliding_window_view: windows.windows,
     np.diagonal: indexing.diagonal,
     np.take: indexing.take,
-    np.diff: indexing.diff,
-    **{f: partial(indexing.rearranged, f) for f in _MOVE_ENTRIES},
-    np.append: lambda arr, values, axis=None: indexing.concatenate([arr, values], axis),
-    np.sort: lambda x, axis=-1: np.take_along_axis(x, np.argsort(x, axis), axis),
-    np.triu: lambda x, k=0: each.where(np.triu(np.ones(x.shape, bool), k), x, 0.0),
-    np.tril: lambda x, k=0: each.where(np.tril(np.ones(x.shape, bool), k), x, 0.0),
     np.dot: linalg.dot,
     np.outer: linalg.outer,
     np.einsum: linalg.einsum,
@@ -159,6 +132,11 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.matrix_transpose: linalg.matrix_transpose,
     np.linalg.solve: linalg.solve,
     np.linalg.inv: linalg.inv,
+    np.argsort: lambda x, axis=-1, kind=None, stable=None: logic.argsort(
+        x, axis=axis, kind=kind, stable=stable
+    ),
+    np.argpartition: lambda x, kth, axis=-1: logic.argpartition(x, kth=kth, axis=axis),
+    np.searchsorted: _searchsorted,
     np.any: lambda x, *args, **kwargs: x.any(*args, **kwargs),
     np.all: lambda x, *args, **kwargs: x.all(*args, **kwargs),
     np.argmax: lambda x, *args, **kwargs: x.argmax(*args, **kwargs),
@@ -171,10 +149,9 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.zeros_like: _like(np.zeros_like),
     np.empty_like: _like(np.zeros_like),
     np.ones_like: _like(np.ones_like),
-    **{f: _of_data(f) for f in (np.argsort, np.nonzero, np.count_nonzero, np.searchsorted)},
+    **{f: _of_data(f) for f in (np.nonzero, np.count_nonzero)},
     **{f: _of_data(f) for f in (np.allclose, np.isclose, np.array_equal)},
 }
-_TAKE_A_DTYPE = (np.zeros_like, np.ones_like, np.empty_like, np.full_like, np.astype)
 
 
 def _no_derivative(name: str) -> GradientError:
@@ -182,16 +159,6 @@ def _no_derivative(name: str) -> GradientError:
         f"{name} has no derivative here, so the gradient would be lost. Write it with ops that "
         "have one, declare it with autograd.primitive, or pass `.data` if it needs no gradient"
     )
-
-
-def _checked_target(target: Any) -> Any:
-    if not isinstance(target, Operand):
-        raise GradientError(
-            "a NumPy array cannot hold a gradient, so a node cannot be written into one. Write "
-            "`a = a + x` in place of `a += x`, or make `a` with np.zeros_like(x). To change a "
-            "leaf's .data, use the other node's .data too"
-        )
-    return target
 
 
 def _add_at(target: Any, key: Any, change: Any) -> None:
@@ -208,41 +175,33 @@ def _of_scipy(ufunc: np.ufunc) -> Callable[..., Any] | None:
 
 
 def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    ours = UFUNCS.get(ufunc) or _of_scipy(ufunc)
+    if method == "__call__" and ours and not kwargs:
+        return ours(*inputs)
     if method == "at" and ufunc in (np.add, np.subtract):
         target, key, change = inputs
-        return _add_at(_checked_target(target), key, change if ufunc is np.add else -change)
-    if "out" in kwargs:
-        target = _checked_target(*kwargs.pop("out"))
-        target[...] = getattr(ufunc, method)(*inputs, **kwargs)
-        return target
-    if method == "reduce" and ufunc in REDUCTIONS:
-        return REDUCTIONS[ufunc](*inputs, **{"axis": 0, **kwargs})
-    if method == "outer" and ufunc in UFUNCS and not kwargs:
-        x, y = inputs
-        return UFUNCS[ufunc](np.reshape(x, np.shape(x) + (1,) * np.ndim(y)), y)
-    ours = UFUNCS.get(ufunc) or _of_scipy(ufunc)
-    if method != "__call__" or ours is None:
+        return _add_at(keywords.checked_target(target), key, change if ufunc is np.add else -change)
+    out, where = kwargs.pop("out", [None])[0], True
+    if (ufunc, method) in UFUNC_METHODS:
+        ours = partial(UFUNC_METHODS[ufunc, method], axis=0)
+    elif ours and method == "outer":
+        inputs = np.reshape(inputs[0], np.shape(inputs[0]) + (1,) * np.ndim(inputs[1])), inputs[1]
+    elif ours and method == "__call__":
+        where = kwargs.pop("where", True)
+    else:
         name = f"np.{ufunc.__name__}" if hasattr(np, ufunc.__name__) else ufunc.__name__
         raise _no_derivative(name if method == "__call__" else f"{name}.{method}")
-    if kwargs:
-        raise _no_derivative(f"np.{ufunc.__name__} with {next(iter(kwargs))}=")
-    return ours(*inputs)
+    if out is None and where is not True:
+        raise TypeError(
+            f"with where= and no out=, np.{ufunc.__name__} leaves some entries undefined. Pass "
+            "out=np.zeros_like(x), or use np.where"
+        )
+    return keywords.written(out, keywords.call(ours, None, inputs, kwargs), where)
 
 
 def call_function(self: Operand, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    if function in FUNCTIONS:
+        return keywords.call(FUNCTIONS[function], function, args, kwargs)
     if function in TAKE_LIKE:
         return _made_like(self, function, args, kwargs)
-    if function not in FUNCTIONS:
-        raise _no_derivative(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")
-    ours = FUNCTIONS[function]
-    if not args:  # the array itself came by keyword
-        args = (kwargs.pop(next(iter(inspect.signature(function).parameters))),)
-    for name in kwargs.keys() & {"out", "dtype", "where", "initial", "order", "casting"}:
-        if function in _TAKE_A_DTYPE and name == "dtype":
-            continue
-        setting = kwargs.pop(name)
-        if name == "dtype" and setting is not None and isinstance(args[0], Operand):
-            args = (shapes.astype(args[0], setting), *args[1:])
-        elif not (setting is None or (name == "order" and setting == "C")):
-            raise _no_derivative(f"np.{function.__name__} with {name}=")
-    return ours(*args, **kwargs)
+    raise _no_derivative(f"{function.__module__.replace('numpy', 'np')}.{function.__name__}")

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self, cast
 import numpy as np
 
 from autograd.ops import elementwise as each
-from autograd.ops import indexing, linalg, logic, numpy_calls, reductions, shapes
+from autograd.ops import indexing, keywords, linalg, logic, numpy_calls, reductions, shapes, sparse
 from autograd.ops.op import N, Op, Operand
 
 
@@ -47,7 +47,25 @@ def _equality(op: Op) -> Any:
 
 
 def _along_axis(op: Op) -> Callable[..., Any]:
-    return lambda self, axis=None, *, keepdims=False: op(self, axis=axis, keepdims=keepdims)
+    def method(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        return op(x, axis=axis, keepdims=keepdims)
+
+    return _with_keywords(method, getattr(np, op.name))
+
+
+def _with_keywords(ours: Callable[..., Any], theirs: Any = None) -> Any:
+    return lambda *args, **kwargs: keywords.call(ours, theirs, args, kwargs)
+
+
+def _as_in_numpy(*functions: Callable[..., Any]) -> tuple[Method, ...]:
+    """Methods that take the arguments of the NumPy functions of their names."""
+    return tuple([_with_keywords(numpy_calls.FUNCTIONS[f], f) for f in functions])
+
+
+def _product(x: Any, y: Any) -> Any:
+    if sparse.is_sparse(x) or sparse.is_sparse(y):
+        return sparse.matmul(x, y)
+    return linalg.matmul(x, y)
 
 
 def _spread_out(arguments: tuple[Any, ...]) -> Any:
@@ -71,7 +89,7 @@ class Operators(Operand):
     __floordiv__, __rfloordiv__ = _both_ways(each.floor_divide)
     __mod__, __rmod__ = _both_ways(each.remainder)
     __pow__, __rpow__ = _both_ways(each.power)
-    __matmul__, __rmatmul__ = _both_ways(linalg.matmul)
+    __matmul__, __rmatmul__ = _same_kind(_product, lambda y, x: _product(x, y))
     __neg__, __pos__, __abs__ = map(_method, (each.negative, each.identity, each.absolute))
 
     __eq__, __ne__ = _equality(logic.equal), _equality(logic.not_equal)
@@ -93,24 +111,26 @@ class Operators(Operand):
     maximum, minimum = _method(each.maximum), _method(each.minimum)
     sigmoid, softplus, relu = map(_method, (each.sigmoid, each.softplus, each.relu))
     sign, step, floor, ceil = map(_method, (each.sign, each.step, each.floor, each.ceil))
-    clip, round = _same_kind(each.clip, each.round_to)
+    clip, round = _as_in_numpy(np.clip, np.round)
     conjugate = conj = _method(each.identity)
 
-    sum, mean, prod = _same_kind(reductions.sum_, reductions.mean, reductions.prod)
-    max, min = _same_kind(reductions.max_, reductions.min_)
-    var, std = _same_kind(reductions.var, reductions.std)
-    norm, cumsum, logsumexp = _same_kind(reductions.norm, reductions.cumsum, reductions.logsumexp)
-    softmax, log_softmax = _same_kind(reductions.softmax, reductions.log_softmax)
+    sum, mean, prod, max, min = _as_in_numpy(np.sum, np.mean, np.prod, np.max, np.min)
+    var, std, norm = _as_in_numpy(np.var, np.std, np.linalg.norm)
+    cumsum, cumprod = _as_in_numpy(np.cumsum, np.cumprod)
+    softmax, log_softmax, logsumexp = _same_kind(
+        *map(_with_keywords, (reductions.softmax, reductions.log_softmax, reductions.logsumexp))
+    )
     any, all = _along_axis(logic.any_), _along_axis(logic.all_)
     argmax, argmin = _along_axis(logic.argmax), _along_axis(logic.argmin)
+    argsort = _with_keywords(numpy_calls.FUNCTIONS[np.argsort], np.argsort)
 
-    ravel, flatten = _same_kind(shapes.ravel, shapes.flatten)
-    squeeze, expand_dims, swapaxes = _same_kind(shapes.squeeze, shapes.expand_dims, shapes.swapaxes)
-    broadcast_to, astype = _same_kind(shapes.broadcast_to, shapes.astype)
-    copy = _method(each.identity)
-    take, diagonal = _same_kind(indexing.take, indexing.diagonal)
-    split = indexing.split
-    dot, outer, trace, diag = _same_kind(linalg.dot, linalg.outer, linalg.trace, linalg.diag)
+    ravel, squeeze, swapaxes = _as_in_numpy(np.ravel, np.squeeze, np.swapaxes)
+    (flatten,) = _same_kind(_with_keywords(shapes.flatten, np.ravel))
+    expand_dims, broadcast_to = _as_in_numpy(np.expand_dims, np.broadcast_to)
+    astype, copy, repeat = _as_in_numpy(np.astype, np.copy, np.repeat)
+    take, diagonal = _as_in_numpy(np.take, np.diagonal)
+    split = _with_keywords(indexing.split)
+    dot, outer, trace, diag = _as_in_numpy(np.dot, np.outer, np.trace, np.diag)
 
     @property
     def T(self) -> Self:
@@ -120,14 +140,19 @@ class Operators(Operand):
     def mT(self) -> Self:
         return linalg.matrix_transpose(self)
 
-    def repeat(self, repeats: Any, axis: int | None = None) -> Self:
-        return indexing.rearranged(np.repeat, self, repeats, axis)
+    @property
+    def real(self) -> Self:
+        return self
+
+    @property
+    def imag(self) -> Self:
+        return each.where(False, self, 0.0)
 
     def __divmod__(self, other: Any) -> tuple[Self, Self]:
         return self // other, self % other
 
-    def reshape(self, *shape: Any) -> Self:
-        return shapes.reshape(self, _spread_out(shape))
+    def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> Self:
+        return shapes.reshape(self, _spread_out(shape), order, copy=copy)
 
     def transpose(self, *axes: Any) -> Self:
         return shapes.transpose(self, _spread_out(axes) if axes else None)

@@ -122,6 +122,9 @@ mean_op = declare("mean",
 prod_op = declare("prod", _combining(np.multiply), prod_rule)
 max_op = declare("max", _largest, _share_among_ties)
 min_op = declare("min", _combining(np.minimum), _share_among_ties)
+middle_op = declare("middle",
+    lambda x, side, **how: np.quantile(x, 0.5, method=side, **how),
+    lambda g, out, x, side, **how: _share_among_ties(g, out, x, **how))
 var_op = declare("var", _var,
     lambda g, out, x, axis, keepdims, ddof:
         kept(g, x, axis) * 2 * _centred(x, axis) / (_count(x, axis) - ddof))
@@ -197,16 +200,17 @@ def cumsum(x: Any, axis: int | None = None) -> Any:
     return _along(cumsum_op, ravel(x), 0) if axis is None else _along(cumsum_op, x, axis)
 
 
-def norm(x: Any, ord: Any = None, axis: Axes = None, keepdims: bool = False) -> Any:
-    """`np.linalg.norm`: any vector norm, or the Frobenius norm. Its gradient at 0 is 0."""
-    of_matrix = np.size(axis) == 2 if axis is not None else len(shape_of(x)) > 1
-    if ord is None or ord == ("fro" if of_matrix else 2):
+def middle(x: Any, axis: Axes, keepdims: bool, side: str) -> Any:
+    """The middle entry in order of size. Of two, `side` picks the "lower" or the "higher"."""
+    return _along(middle_op, x, axis, keepdims=keepdims, side=side)
+
+
+def vector_norm(x: Any, axis: Axes = None, keepdims: bool = False, ord: Any = 2) -> Any:
+    """(Σ |x|^ord)^(1/ord). Its gradient at 0 is 0."""
+    if ord in (2, None):
         return _along(norm_op, x, axis, keepdims=keepdims)
-    if of_matrix or isinstance(ord, str):
-        raise ValueError(
-            f"the matrix norm ord={ord!r} has no derivative here. "
-            "Leave ord out for the Frobenius norm, or give one axis for a vector norm"
-        )
+    if isinstance(ord, str):
+        raise ValueError(f"ord={ord!r} is a matrix's norm. For a vector's, give a number")
     if ord in (1, np.inf, -np.inf):
         return {1: sum_, np.inf: max_, -np.inf: min_}[ord](absolute(x), axis, keepdims=keepdims)
     if ord == 0:

@@ -45,17 +45,25 @@ def outline(x: Any) -> np.ndarray:
     return np.broadcast_to(False, shape_of(x))
 
 
-def reshape(x: Any, shape: int | Sequence[int]) -> Any:
-    return reshape_op(x, shape=tuple(shape) if isinstance(shape, list | np.ndarray) else shape)
+def reshape(x: Any, shape: int | Sequence[int], order: str = "C", *, copy: Any = None) -> Any:
+    shape = tuple(shape) if isinstance(shape, list | np.ndarray) else shape
+    if order == "C":
+        return reshape_op(identity(x) if copy else x, shape=shape)
+    if order == "F":
+        return transpose(reshape(transpose(x), np.atleast_1d(shape)[::-1].tolist(), copy=copy))
+    raise ValueError(
+        f'the order must be "C" or "F", not {order!r}. For PyTorch\'s x.flatten(1), write '
+        "x.reshape(len(x), -1)"
+    )
 
 
-def ravel(x: Any) -> Any:
-    return reshape(x, (-1,))
+def ravel(x: Any, order: str = "C") -> Any:
+    return reshape(x, (-1,), order)
 
 
-def flatten(x: Any) -> Any:
+def flatten(x: Any, order: str = "C") -> Any:
     """Like `ravel`, but never a view."""
-    return ravel(identity(x))
+    return reshape(x, (-1,), order, copy=True)
 
 
 def squeeze(x: Any, axis: Any = None) -> Any:
@@ -64,11 +72,6 @@ def squeeze(x: Any, axis: Any = None) -> Any:
 
 def expand_dims(x: Any, axis: Any) -> Any:
     return reshape(x, np.expand_dims(outline(x), axis).shape)
-
-
-def at_least(ndim: int, x: Any) -> Any:
-    missing = ndim - len(shape_of(x))
-    return reshape(x, (1,) * missing + shape_of(x)) if missing > 0 else x
 
 
 def transpose(x: Any, axes: Axes = None) -> Any:
@@ -93,8 +96,10 @@ def broadcast_to(x: Any, shape: Any) -> Any:
     return broadcast_op(x, shape=np.broadcast_shapes(shape))
 
 
-def astype(x: Any, dtype: Any) -> Any:
+def astype(x: Any, dtype: Any, *, copy: bool = True) -> Any:
     dtype = np.dtype(dtype)
+    if not copy and x.dtype == dtype:
+        return x
     if dtype.kind not in "fiub":
         raise TypeError(f"cannot convert to {dtype}: only real numbers have gradients here")
     return (astype_op if dtype.kind == "f" else logic.convert)(x, dtype=dtype)

@@ -44,6 +44,11 @@ windows_op = declare("windows", _windows,
 overlap_add_op = declare("overlap_add", _overlap_add,
     lambda g, out, x, shape, **how: windows_op(g, **how),
     linear=True)
+# Σ x[i + j]·v[j] over j. Its rules never hold a number for each window's every entry.
+correlate_op = declare("correlate", lambda x, v: np.einsum("ij,j->i", windows(x, len(v)), v),
+    lambda g, out, x, v: correlate_op(pad(g, v.shape[0] - 1), v[::-1]),
+    lambda g, out, x, v: correlate_op(x, g),
+    product=True)
 # fmt: on
 
 

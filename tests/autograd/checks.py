@@ -3,11 +3,12 @@
 import itertools
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import autograd
 from autograd import Node, Tensor, Value
-from tests.autograd.records import LARGE, TINY
+from tests.autograd.record import LARGE, TINY
 
 EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0, 1e-30, 1000.0, -1000.0, np.inf, -np.inf, np.nan]
 
@@ -147,6 +148,10 @@ def check_unrolled(record):
     leaves = [Tensor(x, label=f"x{i}") for i, x in enumerate(xs)]
     total = (record.f(*leaves) * Tensor(seed)).sum()
     total.backward()
+    if not record.unrolls:
+        with pytest.raises(TypeError, match="graph of Tensors"):
+            autograd.unroll(total)
+        return
     scalar = autograd.unroll(total)
     scalar.backward()
     assert_same(scalar, total)
@@ -163,11 +168,11 @@ def check_compiled(record, sizes, dtype):
     f, args = with_derivatives(record.f), arguments(record, record.inputs(sizes, dtype))
     fast = autograd.jit(f)
     assert_same(fast(*args), f(*args))
-    assert fast.compiled or not record.compiles, fast.reason
+    assert fast.compiled, fast.reason
     # New numbers show that nothing from the traced call was built into the code.
     args = arguments(record, [np.flip(x).copy() for x in args[0]])
     assert_same(fast(*args), f(*args))
-    assert fast.compiled or not record.compiles, fast.reason
+    assert fast.compiled, fast.reason
 
 
 def check_on_values(record):

@@ -1,12 +1,4 @@
-"""One record for each op and each NumPy call. `test_ops.py` puts them all through `checks.py`.
-
-A record is a function, an independent reference for its value, and how to make its inputs. Shapes
-are spelled in letters, so that one record serves at several sizes: "mn" is a matrix, "n" a vector.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+"""One record for each op and each NumPy call. `test_ops.py` puts them through `checks.py`."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,63 +8,8 @@ import autograd
 from autograd.ops import elementwise, indexing, shapes, windows
 from autograd.ops.special import polygamma
 from autograd.probabilities import binary_cross_entropy, cross_entropy
-
-ANY, POSITIVE, UNIT, ABOVE_ONE = (-2.5, 2.5), (0.3, 2.5), (-0.8, 0.8), (1.2, 3.0)
-TINY, LARGE = {"1": 1, "k": 2, "m": 2, "n": 3}, {"1": 1, "k": 3, "m": 7, "n": 19}
-
-
-@dataclass
-class Record:
-    subject: Any
-    """The name of the op, or the NumPy function, that this record vouches for."""
-    f: Callable
-    reference: Callable
-    shapes: list[str]
-    domains: list[tuple[float, float]]
-    elementwise: bool = False
-    compiles: bool = True
-
-    @property
-    def name(self):
-        return getattr(self.subject, "__name__", self.subject)
-
-    def inputs(self, sizes, dtype=np.float64):
-        rng = np.random.default_rng(0)
-        return [
-            np.array(rng.uniform(*domain, [sizes[letter] for letter in shape]), dtype)
-            for shape, domain in zip(self.shapes, self.domains)
-        ]
-
-
-def each(subject, *domains, f=None, like=None):
-    """An elementwise op, with the range of each input. The inputs' shapes need broadcasting."""
-    domains = list(domains or [ANY] * getattr(subject, "nin", 1))
-    f = f or subject
-    return Record(subject, f, like or f, ["mn", "n", "m1"][: len(domains)], domains, True)
-
-
-def whole(subject, spelled, f=None, like=None, domain=ANY, compiles=True):
-    """Any other op, with the shapes of its inputs between commas."""
-    f, spelled = f or subject, spelled.split(",")
-    return Record(subject, f, like or f, spelled, [domain] * len(spelled), compiles=compiles)
-
-
-def reductions(subject, f=None, like=None, domain=ANY):
-    """A reduction over everything, over each end, and over two axes that are apart."""
-
-    def along(f, options):
-        return lambda x: f(x, **options)
-
-    f = f or subject
-    return [
-        whole(subject, shape, along(f, options), along(like or f, options), domain)
-        for shape, options in [
-            ("mn", {}),
-            ("mn", {"axis": 0}),
-            ("mn", {"axis": -1, "keepdims": True}),
-            ("kmn", {"axis": (0, 2)}),
-        ]
-    ]
+from tests.autograd.composed_records import COMPOSED
+from tests.autograd.record import ABOVE_ONE, ANY, POSITIVE, UNIT, dominant, each, reductions, whole
 
 
 def _added_at(x):
@@ -107,11 +44,6 @@ def _filled(out, x):
     for i in range(1, len(x)):
         out[i] = np.sin(out[i - 1] + x[i])
     return out
-
-
-def _dominant(a):
-    """A matrix that is far from singular."""
-    return a + 3 * a.shape[-1] * np.eye(a.shape[-1], dtype=a.dtype)
 
 
 def _of_tests(f):
@@ -224,7 +156,7 @@ RECORDS = [
     whole(np.fliplr, "mn"), whole(np.flipud, "mn"), whole(np.append, "mn,k"),
     whole(np.triu, "mn"), whole(np.tril, "kmn", lambda x: np.tril(x, -1)), whole(np.triu, "n"),
     whole(np.take_along_axis, "mn", lambda x: np.take_along_axis(x, np.eye(len(x), dtype=int), 1)),
-    whole(np.sort, "mn", compiles=False),
+    whole(np.sort, "mn"),
     whole(np.broadcast_to, "", lambda x: np.broadcast_to(x, 3)),
     whole("subtract", "mk,n", np.subtract.outer),
     whole("index", "kmn", lambda x: x[-1, ::-1, None, 1::2]),
@@ -239,9 +171,9 @@ RECORDS = [
       [("ij,jk", "mn,nk"), ("...i,...i->...", "kmn,1n"), ("ii->i", "nn"), ("ijk->ki", "kmn"),
        ("i,ij,j", "m,mn,n"), ("bij,bjk->kbi", "kmn,knm")]],
     whole(np.trace, "nn"), whole(np.diag, "m", lambda x: np.diag(x, -1)), whole(np.diag, "mn"),
-    *[whole(np.linalg.solve, pair, lambda a, b: np.linalg.solve(_dominant(a), b)) for pair in
+    *[whole(np.linalg.solve, pair, lambda a, b: np.linalg.solve(dominant(a), b)) for pair in
       ("mm,m", "mm,mn", "kmm,mk")],
-    whole(np.linalg.inv, "mm", lambda a: np.linalg.inv(_dominant(a))),
+    whole(np.linalg.inv, "mm", lambda a: np.linalg.inv(dominant(a))),
     whole(np.pad, "mn", lambda x: np.pad(x, ((1, 0), (2, 1)))),
     whole(np.pad, "mn", lambda x: np.pad(x, 1, constant_values=(2, -1))),
     *[whole(np.pad, "mn", lambda x, how=how: np.pad(x, 2, how)) for how in ("edge", "reflect")],
@@ -255,14 +187,14 @@ RECORDS = [
     whole(np.ones_like, "n", lambda x: _filled(np.ones_like(x), x)),
     whole(np.empty_like, "n", lambda x: np.add(x, 1, out=np.empty_like(x))),
     whole(np.full_like, "mn,n", lambda x, y: np.full_like(x, y)),
+    *COMPOSED,
 ]
 
 # Calls whose answer is plain data, because it has no gradient to lose.
 HARMLESS = {
-    **{f: f for f in (np.shape, np.ndim, np.size, np.argsort)},
+    **{f: f for f in (np.shape, np.ndim, np.size)},
     **{f: f for f in (np.nonzero, np.count_nonzero)},
     **{f: lambda x, f=f: f(x, x[::-1]) for f in (np.allclose, np.isclose, np.array_equal)},
     np.result_type: lambda x: np.result_type(x, np.float32),
-    np.searchsorted: lambda x: np.searchsorted([0.0, 1.0], x),
 }
 # fmt: on

@@ -7,7 +7,7 @@ from autograd import Tensor, check_grad, detach, numerical_grad, primitive
 from autograd.compiler.llvm import arithmetic, native
 from tests.autograd import checks
 from tests.autograd.checks import assert_same
-from tests.autograd.records import LARGE, each, whole
+from tests.autograd.record import LARGE, each, whole
 
 X = np.array([[0.5, -1.0], [2.0, 300.0]])
 

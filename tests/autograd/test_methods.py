@@ -2,18 +2,21 @@
 
 import numpy as np
 import pytest
+from scipy import special, stats
 
 import autograd
 from autograd import Tensor, Value
 from tests.autograd.checks import assert_same
-from tests.autograd.records import RECORDS, TINY
+from tests.autograd.record import TINY
+from tests.autograd.records import RECORDS
 
 X = np.array([[1.0, -2.0, 3.0], [0.5, 4.0, -1.0]])
 METHODS = [
     record
     for record in RECORDS
     if record.f is record.subject or record.f is getattr(autograd, record.name, None)
-    if hasattr(Tensor, record.name) and record.name != "where"
+    if callable(getattr(Tensor, record.name, None)) and record.name not in ("where", "sort")
+    if record.subject is not np.linalg.trace  # which takes other axes than the method
 ]
 
 
@@ -36,6 +39,14 @@ def test_a_method_is_the_function_of_its_name(record):
         lambda x: [x.take([2, 0], 1), x.clip(max=2), x.round(1), x.astype(np.float32), x.trace(1)],
         lambda x: [x.repeat(2, 1), x.diagonal(1), *divmod(x, 0.7), 3.0 in x, 7.0 in x],
         lambda x: [np.sum(a=x, out=None), np.mean(x, dtype=np.float32), np.isclose(1, b=x)],
+        lambda x: [x.sum(dtype=np.float32), x.sum(0, None, None, True), np.std(x, correction=1)],
+        lambda x: [x.ravel("F"), x.flatten("F"), x.reshape(3, 2, order="F"), x.copy(order="F")],
+        lambda x: [x.cumprod(0), x.argsort(kind="stable"), x.real, x.imag, x.take(7, mode="wrap")],
+        lambda x: [x.max(1, initial=3.5), x.mean(where=x > 0), x.astype(float, copy=False)],
+        lambda x: [np.sum(x, 0, out=np.zeros_like(x[0])), np.multiply.accumulate(x, axis=1)],
+        lambda x: [np.sqrt(x, where=x > 0, out=np.ones_like(x)), np.add(x, 1, dtype=np.float32)],
+        lambda x: [np.concatenate([x, x], dtype=np.float32, casting="same_kind"), np.dot(x, b=x.T)],
+        lambda x: [np.std([x[0, 0], x[1, 1]]), np.sum(np.full(3, x[0, 1]))],
         lambda x: [+x, -x, abs(x), x.tolist(), len(x), x.ndim, x.size, x.shape, int(x[1, 1])],
     ],
 )
@@ -64,8 +75,20 @@ def test_what_a_node_prints():
         (lambda t: np.stack([t, t.T]), ValueError, r"\(2, 3\) and \(3, 2\)"),
         (lambda t: np.concatenate([t, t.T]), ValueError, r"\(2, 3\) and \(3, 2\) along axis 0"),
         (lambda t: np.einsum("ij,jk", t, t), ValueError, "axis j has length 3.*2"),
-        (lambda t: np.linalg.norm(t, 2), ValueError, "Frobenius"),
-        (lambda t: np.sum(t, where=X > 0), autograd.GradientError, "np.sum with where="),
+        (lambda t: np.linalg.norm(t, 3), ValueError, '"fro", "nuc"'),
+        (lambda t: np.exp(t, where=X > 0), TypeError, "out=np.zeros_like"),
+        (lambda t: t.view(3, 2), AttributeError, r"PyTorch.*\.reshape"),
+        (lambda t: t.clone(), AttributeError, r"\.copy\(\)"),
+        (lambda t: t.sum(dim=0), TypeError, "axis="),
+        (lambda t: t.softmax(dim=0), TypeError, "axis="),
+        (lambda t: t.max(1, keepdim=True), TypeError, "keepdims="),
+        (lambda t: t.flatten(1), ValueError, r"reshape\(len\(x\), -1\)"),
+        (lambda t: t.retain_grad(), AttributeError, "leave the call out"),
+        (lambda t: setattr(t, "requires_grad", False), AttributeError, "trainable=False"),
+        (lambda t: Tensor(X, requires_grad=True), TypeError, "trainable=False"),
+        (special.logsumexp, autograd.GradientError, "scipy.special.logsumexp.*autograd.logsumexp"),
+        (stats.norm.logpdf, autograd.GradientError, "scipy.stats.*logpdf.*docs/numpy.md"),
+        (lambda t: np.full(3, t[0, 0], float), autograd.GradientError, "like=x"),
         (lambda t: Tensor(X, dtype=int), TypeError, "float32 or float64"),
         (lambda t: Value(X), TypeError, "Use Tensor"),
     ],

@@ -7,7 +7,8 @@ from autograd import Tensor
 from autograd.ops import numpy_calls
 from autograd.ops.op import BUILT_IN, Op
 from tests.autograd import checks
-from tests.autograd.records import HARMLESS, LARGE, RECORDS, TINY
+from tests.autograd.record import LARGE, TINY
+from tests.autograd.records import HARMLESS, RECORDS
 
 
 def over(records):

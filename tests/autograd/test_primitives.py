@@ -8,7 +8,7 @@ from scipy import special
 
 from autograd import Tensor, Value, grad, jit, no_grad, primitive, unroll
 from tests.autograd import checks
-from tests.autograd.records import LARGE, TINY, each, whole
+from tests.autograd.record import LARGE, TINY, each, whole
 
 
 def erf_rule(g, out, x):
@@ -69,9 +69,9 @@ def test_a_value_that_branches_is_not_frozen():
 
 
 def test_a_rule_in_plain_numpy_works_at_first_order_even_under_jit():
-    gamma = primitive(special.gammaln, lambda g, out, x: g * special.digamma(x), elementwise=True)
-    fast = jit(grad(gamma))
-    assert [fast(2.0), fast(3.0)] == [special.digamma(2.0), special.digamma(3.0)]
+    bessel = primitive(special.j0, lambda g, out, x: -g * special.j1(x), elementwise=True)
+    fast = jit(grad(bessel))
+    assert [fast(2.0), fast(3.0)] == [-special.j1(2.0), -special.j1(3.0)]
 
 
 def test_an_error_inside_native_code_reaches_the_caller():

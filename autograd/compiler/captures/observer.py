@@ -25,6 +25,9 @@ MOST_INSTRUCTIONS = 30_000_000
 _REFLECTION = {"getattr", "setattr", "delattr", "vars", "dir", "__dict__", "__getattribute__"}
 # An op's own code runs on arrays in one run and on nodes in the other, so it is not on the way.
 _IN_AN_OP = {"Primitive.on_arrays", "Primitive.pull", "Tracer._inline"}
+# These fill a cache, as an import does, so what they call happens once whatever we do.
+_ONCE = {"_calls_asarray", "parameter_names"}
+_NOTED = _IN_AN_OP | _ONCE
 
 Hook = Callable[[FrameType, str, Any], Any]
 
@@ -79,7 +82,7 @@ class Observer:
             library = library_of(frame.f_globals.get("__name__", ""))
             if code.co_filename[0] != "<":  # generated code has no file of its own
                 self._libraries[code.co_filename] = library
-        if library == "autograd" and code.co_qualname not in _IN_AN_OP:
+        if library == "autograd" and code.co_qualname not in _NOTED:
             return None
         if self.reason and not self._outer:
             sys.settrace(None)
@@ -92,10 +95,11 @@ class Observer:
 
     def _enter(self, frame: FrameType, library: str) -> Hook | None:
         code = frame.f_code
+        importing = code.co_filename == "<frozen importlib._bootstrap>"
+        if importing or (library == "autograd" and code.co_name in _ONCE):
+            return self._until_return(frame, "_in_imports")
         if library == "autograd":
             return self._until_return(frame, "_in_ops")
-        if code.co_name == "_find_and_load":  # an import, which happens once whatever we do
-            return self._until_return(frame, "_in_imports")
         key = id(code), id(frame.f_globals)
         if key not in self._hooks:
             self._hooks[key] = code, self._meet(frame, library)
