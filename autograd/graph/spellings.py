@@ -37,7 +37,7 @@ def spelled_here(name: str) -> str:
 
 
 def with_hints(cls: Class) -> Class:
-    """Give the class an attribute that raises the hint for each name, and keep those out of `dir`."""
+    """Give the class an attribute that raises each hint, and keep those out of `dir`."""
     for name in _OURS:
 
         def refuse(node: Any, *value: Any, name: str = name) -> NoReturn:

@@ -15,7 +15,7 @@ from autograd.graph.conversion import as_floats, checked_label, holds_nodes, sta
 from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
 from autograd.graph.spellings import spelled_here
-from autograd.graph.versions import RECORD, History, View, versions_at, writes
+from autograd.graph.versions import RECORD, History, View, layout_of, versions_at, writes
 from autograd.ops import indexing, shapes
 from autograd.ops.op import Op, Params
 
@@ -116,6 +116,9 @@ class Tensor(Node):
             if self._numbers is old:  # or another thread has changed it meanwhile
                 self._numbers, self._sealed = new, False
         return self._numbers
+
+    def _layout(self) -> np.ndarray:
+        return layout_of(self)
 
     def _gradient(self) -> np.ndarray:
         if self._grad is None:

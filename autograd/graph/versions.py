@@ -153,3 +153,9 @@ def version_at(x: Any, time: int) -> Any:
 
 def versions_at(inputs: Sequence[Any], time: int) -> tuple[Any, ...]:
     return tuple([version_at(x, time) for x in inputs])
+
+
+def earlier_versions(x: Any) -> list[Any]:
+    """The nodes that a Tensor stood for before it was written to, the oldest first."""
+    history = getattr(x, "_history", None)
+    return list(history.versions) if history else []

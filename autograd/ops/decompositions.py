@@ -61,7 +61,7 @@ def _tied(values: Any) -> Any:
 
 
 def _over_gaps(values: Any, power: int = 1) -> Any:
-    """1 / (values[j]^power − values[i]^power) at [i, j]. It is 0 on the diagonal, and NaN at ties."""
+    """1 / (values[j]^power − values[i]^power) at [i, j]. It is 0 if i = j, and NaN at ties."""
     eye, powers = _eye(values, values.shape[-1]), values**power
     gaps = powers[..., None, :] - powers[..., None] + eye
     return (1 - eye) / gaps * where(_tied(values), np.nan, _eye(values, 1))

@@ -124,7 +124,10 @@ def einsum(subscripts: Any, *operands: Any, optimize: Any = None) -> Any:
 
 def _from_sublists(*arguments: Any) -> tuple[Any, ...]:
     """From `x, [0, 1], y, [1, 2], [0, 2]` to `"AB,BC->AC", x, y`."""
-    letters = {**dict(enumerate(string.ascii_uppercase + string.ascii_lowercase)), ...: "..."}
+    letters: dict[Any, str] = {
+        **dict(enumerate(string.ascii_uppercase + string.ascii_lowercase)),
+        ...: "...",
+    }
     pairs = len(arguments) // 2 * 2
     terms = ["".join([letters[i] for i in axes]) for axes in arguments[1::2] + arguments[pairs:]]
     subscripts = "->".join([",".join(terms[: pairs // 2]), *terms[pairs // 2 :]])

@@ -44,8 +44,8 @@ UFUNC_METHODS: dict[tuple[np.ufunc, str], Callable[..., Any]] = {
 
 
 def _like(make: Callable[..., Any]) -> Callable[..., Any]:
-    """`np.zeros_like` and its relatives read only the shape and dtype."""
-    return lambda x, *args, **kwargs: x._writable(make(np.empty(x.shape, x.dtype), *args, **kwargs))
+    """`np.zeros_like` and its relatives read only the shape, the dtype and the order in memory."""
+    return lambda x, *args, **kwargs: x._writable(make(x._layout(), *args, **kwargs))
 
 
 def _full_like(x: Any, fill_value: Any, dtype: Any = None, **options: Any) -> Any:

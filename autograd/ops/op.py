@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -40,6 +40,10 @@ class Operand:
 
     def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
         raise NotImplementedError
+
+    def _layout(self: Any) -> np.ndarray:
+        """An array with the shape, dtype and order in memory that NumPy's own would have."""
+        return np.empty(self.shape, self.dtype)
 
     def _writable(self, array: np.ndarray) -> Any:
         """What `np.zeros_like(self)` and its relatives give, from the array that NumPy would."""
@@ -142,6 +146,19 @@ def declare(
     """Add an op to the table of built-in ops."""
     op = BUILT_IN[name] = kind(name, value, rules, **traits)
     return op
+
+
+class KeepsKind(Protocol):
+    """The type of a function that gives a Tensor for a Tensor, and an array for plain data."""
+
+    @overload
+    def __call__(self, x: N, /, *args: Any, **settings: Any) -> N: ...
+    @overload
+    def __call__(self, x: Any, *args: Any, **settings: Any) -> Any: ...
+
+
+def keeps_kind(f: Callable[..., Any]) -> KeepsKind:
+    return f
 
 
 def shape_of(x: Any) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from autograd.ops.elementwise import absolute, exp, over_length, patch
 from autograd.ops.indexing import concatenate, flip, stack
-from autograd.ops.op import Op, Operand, declare, shape_of
+from autograd.ops.op import Op, Operand, declare, keeps_kind, shape_of
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
 
 Axis = tuple[int, ...]
@@ -168,7 +168,8 @@ def _reduction(op: Op) -> Callable[..., Any]:
 
 
 sum_, mean, prod = _reduction(sum_op), _reduction(mean_op), _reduction(prod_op)
-max_, min_, logsumexp = _reduction(max_op), _reduction(min_op), _reduction(logsumexp_op)
+max_, min_ = _reduction(max_op), _reduction(min_op)
+logsumexp = keeps_kind(_reduction(logsumexp_op))
 
 
 def var(x: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
@@ -181,6 +182,7 @@ def std(x: Any, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -
     return _along(std_op, x, axis, keepdims=keepdims, ddof=ddof)
 
 
+@keeps_kind
 def softmax(x: Any, axis: Axes = -1) -> Any:
     """exp(x) / Σ exp(x) along `axis`.
 
@@ -190,6 +192,7 @@ def softmax(x: Any, axis: Axes = -1) -> Any:
     return _along(softmax_op, x, axis)
 
 
+@keeps_kind
 def log_softmax(x: Any, axis: Axes = -1) -> Any:
     """x − log Σ exp(x) along `axis`: exact even where the softmax would round to 0."""
     return _along(log_softmax_op, x, axis)

@@ -18,7 +18,7 @@ Sizes = tuple[int, ...]
 
 
 def _windows(x: Any, axis: Sizes, size: Sizes, step: Sizes) -> np.ndarray:
-    view = sliding_window_view(x, size, axis)  # type: ignore[call-overload]
+    view = sliding_window_view(x, size, axis)
     every = dict(zip(axis, step))
     return view[tuple([slice(None, None, every.get(i)) for i in range(np.ndim(x))])]
 

@@ -8,7 +8,7 @@ import autograd
 from autograd import Tensor, value_and_grad
 from tests.autograd.checks import assert_same, compiled, directions, slope
 
-# Each takes two arrays of any shape and a number from 0 to 5. It may write, and may return an array.
+# Each takes two arrays of any shape and a number from 0 to 5. It writes, or it makes an array.
 STATEMENTS = [
     "r = a",
     "r = a.T",

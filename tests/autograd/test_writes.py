@@ -89,7 +89,8 @@ def test_a_program_that_writes_has_numpys_value_and_the_true_derivatives(f):
 
     assert_same(autograd.vjp(f, x)[0], f(x))
     assert_same(grad(total)(x), autograd.numerical_grad(total)(x), 1e-6)
-    assert autograd.check_grad(total, x, order=2)
+    assert autograd.check_grad(total, x)
+    assert autograd.check_grad(lambda x: np.sum(grad(total)(x) ** 2), x)
     assert_same(compiled(value_and_grad(total), x), value_and_grad(total)(x))
 
 

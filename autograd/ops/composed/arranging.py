@@ -25,8 +25,8 @@ COMPOSED |= {
     np.append: lambda arr, values, axis=None: concatenate([arr, values], axis),
     np.triu: lambda x, k=0: where(np.triu(np.ones(x.shape[-2:], bool), k), x, 0.0),
     np.tril: lambda x, k=0: where(np.tril(np.ones(x.shape[-2:], bool), k), x, 0.0),
-    **{f: partial(rearranged, f) for f in (np.tile, np.repeat, np.delete)},
 }
+COMPOSED |= {f: partial(rearranged, f) for f in (np.tile, np.repeat, np.delete)}
 
 
 def _at_least(theirs: Callable[..., Any]) -> Callable[..., Any]:
@@ -64,7 +64,7 @@ def column_stack(arrays: Any) -> Any:
 
 @implements(np.block)
 def block(arrays: Any) -> Any:
-    """The innermost lists are joined along the last axis, the next along the one before, and so on."""
+    """The innermost lists are joined along the last axis, and the next along the one before."""
 
     def outlines(x: Any) -> Any:
         return type(x)(map(outlines, x)) if isinstance(x, list | tuple) else shapes.outline(x)
