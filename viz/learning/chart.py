@@ -64,7 +64,7 @@ def chart_of(lesson: Lesson) -> Chart:
     columns, width = lesson.reader.columns or [], lesson.reader.width
     inputs = [shortened(printable(str(name)), 32) for name in columns]
     labels = _labels(y, width)
-    if x.shape[1] == 2:
+    if lesson.axes == 2:
         across, up = _padded(x[:, 0]), _padded(x[:, 1])
         if labels is None:
             return Chart("", across, up)  # each neuron's response can still be shown
@@ -76,7 +76,7 @@ def chart_of(lesson: Lesson) -> Chart:
         axes = inputs or [f"x{lowered(1)}", f"x{lowered(2)}"]
         classes = tuple(f"class {name}" for name in names)
         return Chart("regions", across, up, tuple(places), classes, (axes[0], axes[1]))
-    if x.shape[1] != 1:
+    if not lesson.axes:
         return Chart("")
     y = y if y.shape[1] == width or labels is None else np.eye(width)[labels]
     across, up = _padded(x), _padded(y)

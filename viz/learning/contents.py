@@ -56,7 +56,7 @@ class Contents:
         checks = {n: programs.validation_loss(lesson, n) for n in lesson.sizes(lesson.validation)}
         x, loss = programs.one_example(lesson)
         self.film = film = _film(lesson, loss)
-        self.overview = film and Overview(film.network, film.numbers, lesson.x[0].size <= 2)
+        self.overview = film and Overview(film.network, film.numbers, lesson.axes > 0)
         what = self.overview.description if self.overview else f"a {type(lesson.model).__name__}"
         self.description = f"a playground for {what} on {counted(len(lesson.x), 'row')}"
         self.data = {
@@ -68,7 +68,7 @@ class Contents:
         }
         self._backprop, self._sources = (
             film and programs.backprop(lesson, film),
-            [*lesson.weights, x],
+            [*lesson.weights, *[x] * isinstance(x, Node)],
         )
 
     def _rate_name(self) -> str:
@@ -102,6 +102,7 @@ class Contents:
         marks = found.marks(set(lesson.validation.tolist())) if found.kind else []
         data: dict[str, Any] = {
             "responses": program.returning([outputs, shown], guarded=False),
+            "axes": lesson.axes,
             "chart": found._asdict()
             | {"size": (chart.WIDTH, chart.HEIGHT), "area": chart.AREA[:4]}
             | {"colours": list(found.palette.values())}

@@ -82,6 +82,11 @@ class Lesson:
         return targets
 
     @property
+    def axes(self) -> int:
+        """The number of inputs, if a chart can run along each, and otherwise 0."""
+        return self.x[0].size if self.x[0].size <= 2 and self.x.dtype.kind == "f" else 0
+
+    @property
     def weights(self) -> list[Node]:
         """Every leaf of the model, trained or not."""
         return [leaf for _, leaf in named(self.model, Node)]

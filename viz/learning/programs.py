@@ -63,7 +63,7 @@ def validation_loss(lesson: Lesson, size: int) -> Program:
         return _traced(run, numbers_of(lesson.weights), lesson.x[rows], lesson.y[rows])
 
 
-def one_example(lesson: Lesson) -> tuple[Tensor, Node]:
+def one_example(lesson: Lesson) -> tuple[Any, Node]:
     """The input and the loss of one row, as a graph from which to make the pictures.
 
     It is a row that the model gets wrong, since every loss looks the same where it is 0.
@@ -74,9 +74,9 @@ def one_example(lesson: Lesson) -> tuple[Tensor, Node]:
     return max(graphs, key=lambda pair: pair[1].item())
 
 
-def _graph(lesson: Lesson, x: Any, y: Any) -> tuple[Tensor, Node]:
+def _graph(lesson: Lesson, x: Any, y: Any) -> tuple[Any, Node]:
     """A row's input and its loss. Traced or not, the graph has the same nodes."""
-    x, y = Tensor(x), Tensor(y) if lesson.y.dtype.kind == "f" else y
+    x, y = (Tensor(a) if a.dtype.kind == "f" else a for a in (x, y))
     return x, batch_loss(lesson.model, lesson.reader.loss, x, y)
 
 
@@ -105,7 +105,8 @@ def backprop(lesson: Lesson, film: Film) -> tuple[Program, Arguments]:
         *weights, x, y = arguments.sources
         _assign(lesson.weights, weights)
         x, loss = _graph(lesson, x, y)
-        return Results(film.measure(loss), loss, autograd.gradients(loss, [*lesson.weights, x]), ())
+        leaves = [*lesson.weights, *[x] * (x.dtype.kind == "f")]  # ids have no gradient
+        return Results(film.measure(loss), loss, autograd.gradients(loss, leaves), ())
 
     start = Arguments([*numbers_of(lesson.weights), lesson.x[:1], lesson.y[:1]], ())
     with in_mode(lesson.model, training=False):

@@ -65,9 +65,8 @@ def target_at(node: Node, i: int, size: int) -> Array:
     """The targets, flat. Picking each row's class, as in p[rows, y], stands for one-hot rows."""
     if node.op is not indexing.index:
         return np.broadcast_to(np.ravel(operands_seen(node)[i]), size) * 1.0
-    picked = np.zeros(np.shape(node.operands[0]))
-    picked[node.params["key"]] = 1
-    return picked.ravel()
+    (picked,) = autograd.gradients(node, node.inputs[:1], np.ones(node.shape))
+    return np.ravel(picked)
 
 
 def targets(head: list[Node]) -> Iterator[tuple[Node, int]]:

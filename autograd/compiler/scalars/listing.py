@@ -5,6 +5,7 @@ A web page that has this list can differentiate and train with no calculus of it
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -28,7 +29,10 @@ class Listing(NamedTuple):
     """Every number has a slot. An array is an array of slots, and truth is 1.0 or 0.0."""
 
     code: dict[int, tuple[Any, ...]]
-    """For each slot to compute, in order: an op's name, and then the slots of its inputs."""
+    """For each slot to compute, in order: an op's name, and then the slots of its inputs.
+
+    A name that ends in `_uint32` keeps the lowest 32 bits of that op's result.
+    """
     constants: dict[int, float]
     arguments: Any
     results: Any
@@ -43,7 +47,7 @@ def listed(f: Callable[..., Any], arguments: Sequence[Any], most: int) -> Listin
     {5: ('multiply', 0, 4), 6: ('add', 5, 2)}
     """
     tracer, given = Tracer(), trees.leaves(arguments)
-    nodes = [tracer.argument(np.array(x, float) if np.ndim(x) else float(x), True) for x in given]
+    nodes = [tracer.argument(_widened(x), True) for x in given]
     builder = _AllFloats(sum(x.size for x in nodes), most)
     try:
         with one_at_a_time, tracer.listening():
@@ -60,7 +64,7 @@ def listed(f: Callable[..., Any], arguments: Sequence[Any], most: int) -> Listin
         for x in captured:
             node, field = trace.captured[x]
             inputs[x] = builder.constant(node.peek() if field == "data" else node.grad, FLOAT)
-        lowering = Lowering(builder, inputs)
+        lowering = _Lowering(builder, inputs)
         lowering.run(tape)
         for guard in dict.fromkeys(trace.guards):
             lowering.require(*guard)
@@ -68,10 +72,7 @@ def listed(f: Callable[..., Any], arguments: Sequence[Any], most: int) -> Listin
     except Untraceable as why:
         raise Unlistable(str(why)) from None
     except NotScalar:
-        raise Unlistable(
-            "it needs more than arithmetic, such as random bits, a lookup at a computed index, or "
-            "a call to NumPy or SciPy"
-        ) from None
+        raise Unlistable("it works on the bits of integers") from None
     needed = {int(slot) for x in trees.leaves([results, lowering.guards]) for slot in np.ravel(x)}
     for slot in reversed(range(len(builder.code))):
         if slot in needed and builder.code[slot]:
@@ -83,6 +84,24 @@ def listed(f: Callable[..., Any], arguments: Sequence[Any], most: int) -> Listin
         results,
         lowering.guards,
     )
+
+
+def _widened(x: Any) -> Any:
+    """An array of integers stays one, so that it can be an index."""
+    if not np.ndim(x):
+        return float(x)
+    return np.array(x, INDEX if np.asarray(x).dtype.kind in "iu" else FLOAT)
+
+
+class _Lowering(Lowering):
+    def _call(self, node: Any) -> Any:
+        """There is no NumPy to leave an op to. These few are simple where all numbers are floats."""
+        name, inputs = node.op.name, [self.cast(x, FLOAT) for x in node.inputs]
+        if name in ("remainder", "floor_divide", "power"):
+            return self.b.map(name, FLOAT, node.shape, *inputs)
+        if name == "sum":
+            return self.b.reduce("add", inputs[0], node.params["axis"], node.shape)
+        raise Untraceable(f"it uses {name}, which is not made of plain arithmetic")
 
 
 class _AllFloats(ScalarBackend):
@@ -97,26 +116,45 @@ class _AllFloats(ScalarBackend):
         return super().constant(x, dtype if positions or dtype == BOOL else FLOAT)
 
     def map(self, name: str, dtype: np.dtype, shape: tuple[int, ...], *args: Any) -> Any:
-        if name in ("right_shift", "xor", "and", "or") and dtype != BOOL:
-            raise NotScalar
+        args = tuple(self.constant(x.array, FLOAT) if hasattr(x, "array") else x for x in args)
+        if name == "right_shift":
+            divisor = self.map("power", FLOAT, np.shape(args[1]), self.number(2.0), args[1])
+            return self.map("floor", FLOAT, shape, self.map("divide", FLOAT, shape, args[0], divisor))
         if name == "cast" and dtype.kind in "iu":
             name = "trunc"
-        args = tuple(self.constant(x.array, FLOAT) if hasattr(x, "array") else x for x in args)
+        if dtype == np.uint32 and name in ("trunc", "multiply", "xor"):  # as `Noise` needs
+            name += "_uint32"
+        elif name in ("xor", "and", "or") and dtype != BOOL:
+            raise NotScalar
         return super().map(name, dtype if dtype == BOOL else FLOAT, shape, *args)
 
     def take(self, x: Any, positions: Any) -> Any:
-        if not hasattr(positions, "array"):
-            raise NotScalar
-        return super().take(x, positions)
+        """A computed position is compared with each that it could be."""
+        if hasattr(positions, "array"):
+            return super().take(x, positions)
+        found, shape = self.zero, np.shape(positions)
+        for n, slot in enumerate(np.ravel(x).tolist()):
+            here = self.map("equal", BOOL, shape, positions, self.number(float(n)))
+            found = self.map("where", FLOAT, shape, here, slot, found)
+        return found
 
     def assemble(self, shape: tuple[int, ...], dtype: np.dtype, pieces: Any, add: bool) -> Any:
-        if any(isinstance(where, np.ndarray | int) for where, _ in pieces):
-            raise NotScalar
-        return super().assemble(shape, FLOAT, pieces, add)
+        computed = [x for x in pieces if isinstance(x[0], np.ndarray | int)]
+        fixed = [x for x in pieces if not isinstance(x[0], np.ndarray | int)]
+        if computed and not add:
+            raise Untraceable("it writes to an array at a computed index")
+        whole = super().assemble(shape, FLOAT, fixed, add)
+        for where, piece in computed:
+            places = self.constant(np.arange(math.prod(shape)).reshape(shape), FLOAT)
+            for position, slot in np.broadcast(where, piece):
+                here = self.map("equal", BOOL, shape, places, position)
+                part = self.map("where", FLOAT, shape, here, slot, self.zero)
+                whole = self.map("add", FLOAT, shape, whole, part)
+        return whole
 
     def scalar(self, *instruction: Any) -> int:
         name, *inputs = instruction
-        if all(slot in self.values for slot in inputs):
+        if name in BUILT_IN and all(slot in self.values for slot in inputs):
             return self.number(float(BUILT_IN[name].on_floats(*map(self.values.get, inputs))))
         if len(self.code) > self.most:
             raise Untraceable(f"it takes more than {self.most:,} steps of arithmetic")

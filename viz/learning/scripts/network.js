@@ -5,10 +5,10 @@ import { layered, Pane } from "./canvases.js";
 
 /** The picture from overview.py, with each neuron's response in its circle. */
 export class NetworkView {
-  constructor(holder, network, inputs) {
+  constructor(holder, network, axes) {
     Object.assign(this, { holder, network, machine: new Machine(network.program) });
     this.fill = filler(network, this.machine.slots);
-    this.panes = network.windows.map((place) => new Pane(place, inputs === 2));
+    this.panes = network.windows.map((place) => new Pane(place, axes === 2));
     const picture = layered(holder, network.size, this.panes);
     this.parts = network.parts.map((written) => ({ written, element: group(picture) }));
   }

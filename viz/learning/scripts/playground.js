@@ -23,8 +23,7 @@ export class Playground {
     Object.assign(this, { frame, data, ui, trainer, responses: new Responses(data), player: null });
     const show = () => this.show();
     this.clock = new Clock(ui.playground, trainer, { speed: () => +ui.speed.value, show });
-    const inputs = training.x[0].length;
-    this.network = network && new NetworkView(ui.network, network, inputs);
+    this.network = network && new NetworkView(ui.network, network, data.axes);
     this.chart = chart.kind && new ChartView(ui.chart, ui.chartKey, chart, (row) => this.pick(row));
     ui.networkPanel.hidden = ui.picker.hidden = !network;
     ui.chartPanel.hidden = ui.pickHint.hidden = !chart.kind;

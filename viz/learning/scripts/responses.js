@@ -6,14 +6,13 @@ const LINE = 160;
 
 /** What each neuron, and the model as a whole, puts out over a range of inputs. */
 export class Responses {
-  constructor({ responses, chart, training, network }) {
+  constructor({ responses, axes, chart, training, network }) {
     Object.assign(this, { training, machine: new Machine(responses), slots: responses.results });
     this.neurons = network?.relus.length ?? 0;
     const along = ([low, high], n, count) => low + ((high - low) * (n + 0.5)) / count;
-    const inputs = training.x[0].length;
-    const length = { 1: LINE, 2: SIDE * SIDE }[inputs] ?? 0;
+    const length = { 1: LINE, 2: SIDE * SIDE }[axes] ?? 0;
     this.grid = Array.from({ length }, (_, n) =>
-      inputs === 1
+      axes === 1
         ? [along(chart.across, n, LINE)]
         : [
             along(chart.across, n % SIDE, SIDE),

@@ -1,3 +1,9 @@
+/** It has the sign of y, as in Python. */
+function remainder(x, y) {
+  const rest = x % y;
+  return rest && rest < 0 !== y < 0 ? rest + y : rest;
+}
+
 /** The ops of the engine's scalar programs. Truth is 1 or 0, and each rounds as NumPy's does. */
 const OPS = {
   less: (x, y) => +(x < y),
@@ -9,6 +15,11 @@ const OPS = {
   negative: (x) => -x,
   power: (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y),
   round: (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x)),
+  remainder,
+  floor_divide: (x, y) => (y ? Math.round((x - remainder(x, y)) / y) : x / y),
+  trunc_uint32: (x) => x >>> 0,
+  multiply_uint32: (x, y) => Math.imul(x, y) >>> 0,
+  xor_uint32: (x, y) => (x ^ y) >>> 0,
   maximum: Math.max,
   minimum: Math.min,
 };
