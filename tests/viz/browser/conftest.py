@@ -158,10 +158,10 @@ def drive(card, words):
         player.locator("#previous").click()
         expect(counter).to_have_text("1 / 11")
         player.locator("#slider").fill("8")
-        assert words(player, "b") == ["b", "value", "2", "∂e/∂b", "3", "1 of 2 uses done"]
+        assert words(player, "b") == ["b", "value", "2", "∂e/∂b", "5", "1 of 2 uses done"]
         keyboard.press("ArrowRight")
         assert words(player, "b") == ["b", "value", "2", "∂e/∂b", "8"]
-        expect(player.locator("#terms")).to_contain_text("3 + 5 = 8")
+        expect(player.locator("#terms")).to_contain_text("5 + 3 = 8")
         keys = ["ArrowLeft", "PageUp", "Home", "ArrowLeft", "PageDown", "End"]
         for key, at in zip(keys, [9, 8, 1, 1, 2, 11]):
             keyboard.press(key)

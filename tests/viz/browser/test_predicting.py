@@ -17,10 +17,10 @@ def test_numbers_are_hidden_until_asked_for(opened, card, words, five):
     assert page.locator(".numbers").all_text_contents() == ["?"] * 4
     assert len({round(x.bounding_box()["width"]) for x in page.locator(".numbers").all()}) == 1
     card(page, "b").hover()
-    expect(page.locator("#tip")).to_contain_text("∂e/∂b: 3")
+    expect(page.locator("#tip")).to_contain_text("∂e/∂b: 5")
     assert "8" not in page.locator("#caption").text_content() and "8" not in words(page, "b")
     page.get_by_role("button", name="Reveal").click()
-    assert page.locator(".numbers").all_text_contents() == ["5", "1", "5", "3 + 5 = 8"]
+    assert page.locator(".numbers").all_text_contents() == ["3", "1", "3", "5 + 3 = 8"]
     assert "8" in words(page, "b")
 
 
