@@ -13,6 +13,7 @@ from autograd.graph.order import forward_order
 from viz.calculus.derivatives import values_seen
 from viz.calculus.passes import Term
 from viz.calculus.replay import Source, keeps_a_choice, replayed
+from viz.layers.film import LayerFilm
 from viz.live.cases import Cases
 from viz.live.program import NotLive, Program, flat, for_json
 from viz.live.stand_ins import stand_ins
@@ -63,6 +64,8 @@ def live_reel(film: Film, root: Node, name: str, predict: bool) -> dict[str, Any
 
 def _check(film: Film, root: Node) -> None:
     order, passes = forward_order(root), film.passes if isinstance(film, UpdateFilm) else film
+    if isinstance(passes, LayerFilm):
+        raise NotLive('the blocks stand for whole arrays. Try depth="neurons" or "scalars"')
     if isinstance(passes, GraphFilm):
         if any(node.shape or any(map(np.ndim, node.operands)) for node in order):
             raise NotLive('the graph has arrays. Try depth="neurons" or "scalars"')
@@ -158,8 +161,8 @@ WORDS = {
             Term("→", "change in {result}", "{before} → {after}", "{change}"),
             Term("≈", "gradient × nudge", "{gradient} × {nudge}", "{expected}"),
         ],
-        "sentence": "The gradient says how fast {result} moves with {input}. It is exact only for "
-        "an endlessly small nudge, so the two can differ a little.",
+        "sentence": "The gradient says how fast {result} moves with {input}. The smaller the "
+        "nudge, the better the two agree.",
     },
     "branched": {
         "title": "That number cannot be shown",
@@ -167,5 +170,5 @@ WORDS = {
         "sentence": "With it, an if in the model or the loss would go the other way, and the page "
         "holds only the first way.",
     },
-    "progress": "pass {count}: {result} {loss}",
+    "progress": "pass {count}: {result} = {loss}",
 }

@@ -14,12 +14,23 @@ from autograd import Tensor, Value
 from autograd.ops.op import BUILT_IN
 from viz.wording.notation import number
 
+NEED_SCIPY = [
+    "gamma",
+    "digamma",
+    "polygamma",
+    "beta",
+    "betaln",
+    "erfinv",
+    "erfcinv",
+    "ndtri",
+    "erfcx",
+    "log_ndtr",
+    "logit",
+]
 ELEMENTWISE = {
     name: op
     for name, op in BUILT_IN.items()
-    if op.elementwise
-    and op.rules
-    and name not in ("where", "patch", "kink", "remainder", "floor_divide")
+    if op.elementwise and op.rules and name not in ("where", "patch", "kink", *NEED_SCIPY)
 }
 
 
@@ -181,7 +192,6 @@ def test_what_cannot_be_live_says_why(opened):
         (np.where(x > 0, x, 2 * x), "has a where"),
         ((x - 1).log(), "not finite"),
         (kinked(x), "uses an if"),
-        (x % 2, "cannot be changed"),
         (opaque(x), "cannot be changed"),
     ]:
         page = opened(viz.steps(root))

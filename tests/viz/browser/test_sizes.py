@@ -44,6 +44,13 @@ def test_each_step_is_in_view_and_large_enough(opened, survey, xor, make):
         assert found["heights"] == 1, "the picture jumps"
 
 
+def test_a_projector_shows_a_small_network_whole(opened, survey):
+    page = opened(regression(), 1920, 1080)
+    assert page.evaluate(survey)["numbers"] >= 14
+    stage, picture = (page.locator(x).bounding_box() for x in ("#stage", "#parts"))
+    assert picture["width"] <= stage["width"] and picture["height"] <= stage["height"]
+
+
 def test_long_rules_wrap_on_a_phone(opened, survey, dense):
     found = opened(viz.steps(dense.loss), phone=True).evaluate(survey)
     assert found["outOfView"] == found["cutOff"] == found["overlaps"] == []

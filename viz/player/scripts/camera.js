@@ -1,5 +1,7 @@
 /** The size of text, in pixels, at which a picture is shown at its natural size. */
 const NATURAL_TEXT = 14;
+/** At this scale a picture's smallest numbers, of 11 points, are 14 pixels high. */
+const LEAST_ON_A_SLIDE = 14 / 11;
 const LARGEST_FIT = 1.5;
 /** The pixels that are kept clear at the stage's edges. */
 const EDGE = 6;
@@ -61,7 +63,9 @@ export class Camera {
   /** Show all of the picture if it can be read that way, and else as much as can be read. */
   reset() {
     this.bounds = this.world.getBBox();
-    if (!this.zoomed) this.centre(0, 0, Math.max(this.fittingScale, this.readableScale));
+    const { fittingScale, readableScale } = this;
+    const whole = fittingScale >= Math.min(readableScale, LEAST_ON_A_SLIDE);
+    if (!this.zoomed) this.centre(0, 0, whole ? fittingScale : readableScale);
   }
 
   pan(x, y) {
