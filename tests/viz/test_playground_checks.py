@@ -1,12 +1,14 @@
 """What a playground takes and refuses. The page itself is tested in `browser/`."""
 
 import base64
+import math
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import autograd
 import nn
 import viz
 
@@ -25,14 +27,29 @@ def test_a_seed_makes_the_same_page():
     assert first == again != other
 
 
-def test_column_names_stay_text(awkward, texts):
+def test_later_training_does_not_change_the_page():
+    model = nn.MLP([2, 3, 1], seed=0)
+    playground = viz.playground(model, X, Y)
+    before = playground._repr_html_()
+    nn.fit(model, X, Y, optimizer=nn.SGD(model.parameters(), 0.1), epochs=2, seed=0)
+    assert playground._repr_html_() == before
 
+
+def test_column_names_stay_text(awkward, texts):
     table = pd.DataFrame(X[:9], columns=[awkward, "b"])
     html = viz.playground(nn.MLP([2, 1]), table, Y[:9])._repr_html_()
     assert awkward in texts(base64.b64decode(re.search('base64,([^"]+)"', html)[1]))
 
 
 SMALL = nn.MLP([2, 3, 1], seed=0)
+RANDOM, NOISE = np.random.default_rng(0), autograd.Noise(0)
+
+
+def erf(x):
+    return np.vectorize(math.erf)(x)
+
+
+OPAQUE = autograd.primitive(erf, lambda g, out, x: g * np.exp(-x * x) * 2 / math.sqrt(math.pi))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +63,9 @@ SMALL = nn.MLP([2, 3, 1], seed=0)
         (SMALL, {"optimizer": nn.SGD}, TypeError, "must be one like"),
         (SMALL, {"optimizer": nn.SGD(nn.MLP([2, 1]).parameters())}, ValueError, "would not learn"),
         (np.sin, {}, TypeError, "trains an nn.Module"),
-        (nn.Sequential(SMALL, nn.Dropout(0.5)), {}, ValueError, "plain arithmetic.*nn.fit"),
+        (nn.Sequential(SMALL, OPAQUE), {}, ValueError, "plain arithmetic.*uses erf.*nn.fit"),
+        (nn.Sequential(SMALL, lambda x: x + RANDOM.normal()), {}, ValueError, "from one call"),
+        (nn.Sequential(SMALL, lambda x: x + NOISE.normal(x.shape)), {}, ValueError, "elsewhere"),
     ],
 )
 def test_refusals(model, options, error, message):

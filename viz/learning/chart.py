@@ -1,4 +1,4 @@
-"""The data as a chart, with room under it for the decision regions or the fitted curve."""
+"""The data as a chart, with room under it for what the model makes of it."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ import autograd
 from autograd.ops import elementwise
 from autograd.ops.reductions import softmax_op
 from autograd.probabilities import scores_behind
+from nn.training.step import as_batch
 from viz.canvas.marks import Mark, Rect, Text
-from viz.learning.lesson import ON_SIGNS, Lesson
+from viz.learning.lesson import Lesson
 from viz.wording.notation import lowered, number, printable, shortened
 
 WIDTH, HEIGHT = 350, 322
@@ -22,23 +23,36 @@ AREA = Rect(48, 8, 294, 278, stroke="line")
 # They stay distinct with colour blindness, and can be seen on light and on dark paper.
 COLOURS = ("#e8790f", "#2f86e0", "#12a37a", "#cc6bb1", "#c4ad12", "#6fc3e8", "#8c6d4f", "#8f8f8f")
 
+SHADES = 8
+"""A surface's points have this many depths of colour on each side of the middle."""
+
 Range = tuple[float, float]
 
 
 class Chart(NamedTuple):
     kind: str
-    """"regions", "curve", or "" where the data has no chart."""
+    """"regions" or "surface" for two inputs, "curve" for one, or "" where there is no chart."""
     across: Range = (0, 1)
     up: Range = (0, 1)
     points: tuple[tuple[float, float, int, int], ...] = ()
-    """For each: where it is, its colour's number, and its row."""
+    """For each: where it is, its colour's number (or shade), and its row."""
     names: tuple[str, ...] = ()
     """What each colour stands for."""
     axes: tuple[str, str] = ("", "")
+    of_classes: bool = False
+
+    @property
+    def colours(self) -> list[str]:
+        return [_colour(n) for n in range(len(self.names))]
 
     @property
     def palette(self) -> dict[str, str]:
-        return {f"series{n}": _colour(n) for n in range(len(self.names))}
+        if self.kind != "surface":
+            return {f"series{n}": colour for n, colour in enumerate(self.colours)}
+        return {
+            f"series{n}": f"{_colour(n > 0)}{255 * abs(n) // SHADES:02x}"
+            for n in range(-SHADES, SHADES + 1)
+        }
 
     def marks(self, held_out: set[int]) -> list[Mark]:
         """The axes and the data. A validation row is hollow."""
@@ -55,56 +69,91 @@ class Chart(NamedTuple):
         for x, y, n, row in self.points:
             ink = f"series{n}" if len(self.names) > 1 else "muted"
             inks = ("paper", ink) if row in held_out else (ink, "paper")
+            if self.kind == "surface":  # a shade can be seen through, and may be very faint
+                marks.append(Rect(x - r, y - r, 2 * r, 2 * r, "paper", "muted", radius=r))
+                inks = ("paper", ink) if row in held_out else (ink, "muted")
             marks.append(Rect(x - r, y - r, 2 * r, 2 * r, *inks, radius=r))
         return marks
 
 
 def chart_of(lesson: Lesson) -> Chart:
-    x, y = (np.reshape(a, (len(a), -1)).astype(float) for a in (lesson.x, lesson.targets))
-    columns, width = lesson.reader.columns or [], lesson.reader.width
-    inputs = [shortened(printable(str(name)), 32) for name in columns]
-    labels = _labels(y, width)
-    if lesson.axes == 2:
-        across, up = _padded(x[:, 0]), _padded(x[:, 1])
-        if labels is None:
-            return Chart("", across, up)  # each neuron's response can still be shown
-        signs = width == 1 and y.min() < 0
-        names = ["−1", "1"] if signs else range(max(2, width))
-        places = [
-            (*_place(a, b, across, up), int(n), row) for row, (a, b, n) in _rows(*x.T, labels)
-        ]
-        axes = inputs or [f"x{lowered(1)}", f"x{lowered(2)}"]
-        classes = tuple(f"class {name}" for name in names)
-        return Chart("regions", across, up, tuple(places), classes, (axes[0], axes[1]))
     if not lesson.axes:
         return Chart("")
-    y = y if y.shape[1] == width or labels is None else np.eye(width)[labels]
-    across, up = _padded(x), _padded(y)
+    x, y = (np.reshape(a, (len(a), -1)).astype(float) for a in (lesson.x, lesson.targets))
+    inputs = [shortened(printable(str(name)), 32) for name in lesson.reader.columns or []]
+    draw = _over_two_inputs if lesson.axes == 2 else _over_one_input
+    return draw(x, y, lesson.reader.width, inputs)
+
+
+def _over_two_inputs(x: np.ndarray, y: np.ndarray, width: int, inputs: list[str]) -> Chart:
+    across, up, labels = _padded(x[:, 0]), _padded(x[:, 1]), _labels(y, width)
+    if labels is not None:
+        kind, inks, names = "regions", labels, _classes(y, width)
+    elif width == y.shape[1] == 1 and np.ptp(y):
+        kind, inks = "surface", np.rint(SHADES * (2 * (y[:, 0] - y.min()) / np.ptp(y) - 1))
+        names = f"y = {number(y.min(), 3)}", f"y = {number(y.max(), 3)}"
+    else:
+        return Chart("", across, up)  # each neuron's response can still be shown
+    places = [(*_place(a, b, across, up), int(n), row) for row, (a, b, n) in _rows(*x.T, inks)]
+    first, second = inputs or [f"x{lowered(1)}", f"x{lowered(2)}"]
+    return Chart(kind, across, up, tuple(places), names, (first, second), labels is not None)
+
+
+def _over_one_input(x: np.ndarray, y: np.ndarray, width: int, inputs: list[str]) -> Chart:
+    across, name, labels = _padded(x), (inputs or ["x"])[0], _labels(y, width)
+    if labels is not None and width > 1:  # a curve for each class, with its examples at the top
+        up = _padded(np.array([0, 1]))
+        places = [(*_place(a, 1, across, up), int(n), row) for row, (a, n) in _rows(*x.T, labels)]
+        axes = name, "probability"
+        return Chart("curve", across, up, tuple(places), _classes(y, width), axes, True)
+    if y.shape[1] != width:
+        return Chart("", across)
+    up = _padded(y)
     places = [
         (*_place(a, b, across, up), n, row)
         for n, column in enumerate(y.T)
         for row, (a, b) in _rows(x[:, 0], column)
     ]
     outputs = ("prediction",) if width == 1 else tuple(f"output {n + 1}" for n in range(width))
-    return Chart("curve", across, up, tuple(places), outputs, ((inputs or ["x"])[0], "y"))
+    return Chart("curve", across, up, tuple(places), outputs, (name, "y"))
 
 
 def charted(lesson: Lesson, chart: Chart) -> Callable[[Any], Any]:
-    """What the chart shows of one row's output. For regions, that is a share for each class."""
-    reader = lesson.reader
-    if chart.kind != "regions" or scores_behind(reader.output, softmax_op) is not None:
-        return elementwise.identity
-    if reader.width > 1:
-        return autograd.softmax
-    is_score = getattr(reader.loss, "keywords", {}).get("from_logits") or reader.kind in ON_SIGNS
-    around_zero = is_score or lesson.targets.min() < 0
-    low = -1 if around_zero and reader.output.op is not elementwise.step else 0
+    """What the chart shows of one row's output. Over two inputs, that is each colour's share."""
+    reader, targets = lesson.reader, lesson.targets
+    if chart.of_classes and reader.width > 1:
+        has_shares = scores_behind(reader.output, softmax_op) is not None
+        return elementwise.identity if has_shares else autograd.softmax
+    if chart.kind == "surface":
+        low, high = float(targets.min()), float(targets.max())
+    elif chart.kind == "regions":
+        low, high = -1 if _border_is_zero(lesson) else 0, 1
+    else:
+        from_logits = getattr(reader.loss, "keywords", {}).get("from_logits")
+        return autograd.sigmoid if from_logits else elementwise.identity
 
     def shares(output: Any) -> list[Any]:
-        share = np.clip((output - low) / (1 - low), 0, 1)
+        share = np.clip((output - low) / (high - low), 0, 1)
         return [1 - share, share]
 
     return shares
+
+
+@np.errstate(all="ignore")
+def _border_is_zero(lesson: Lesson) -> bool:
+    """Whether one output is a score, and not a probability: then 0 costs both classes the same."""
+    output = lesson.reader.output
+    if output.op in (elementwise.step, elementwise.sigmoid):
+        return False
+    zero = autograd.Tensor(np.zeros((1, *output.shape[1:]), output.dtype))
+    rows = lesson.targets.argmin(), lesson.targets.argmax()
+    losses = [lesson.reader.loss(zero, *as_batch([lesson.y[[row]]])).item() for row in rows]
+    return bool(np.isclose(*losses))
+
+
+def _classes(y: np.ndarray, width: int) -> tuple[str, ...]:
+    names = ["−1", "1"] if width == 1 and y.min() < 0 else range(max(2, width))
+    return tuple(f"class {name}" for name in names)
 
 
 def _labels(y: np.ndarray, width: int) -> np.ndarray | None:

@@ -30,13 +30,21 @@ PLAYGROUND = page.Kind("playground", "learning/scripts/main.js", [*STYLES, "lear
 WORDS = {
     "status": "epoch {epochs}, step {steps}",
     "ready": "Train, pause at any time, and pick an example to step through backprop for it.",
-    "diverged": "Training diverged in epoch {epoch}: the loss reached {loss}. Each step went past "
-    "the lowest point to a steeper place, so the next step was longer still. Lower the learning "
-    "rate, or scale the data, and press Reset.",
+    "diverged": "Training diverged after step {steps}: the loss reached {loss}. Each step went "
+    "past the lowest point to a steeper place, so the next step was longer still. Lower the "
+    "learning rate, or scale the data, and press Reset.",
+    "undefined": "Training stopped after step {steps}: the next step gives NaN or ∞. The cause is "
+    "often a log, root or division that is not defined there, or a learning rate that is far too "
+    "high. autograd.find_nan(loss) names the op.",
     "rising": "The loss is {times} times what it was at the start. The steps are so long that they "
     "jump over the lowest point: lower the learning rate.",
-    "dead": "Dead ReLUs in the picture: {count}. Each gives 0 for every training example, so no "
-    "gradient reaches its weights and they stop learning.",
+    "oneDead": "One ReLU in the picture is dead. It gives 0 for every training example, so no "
+    "gradient reaches its weights.",
+    "dead": "{count} ReLUs in the picture are dead. Each gives 0 for every training example, so no "
+    "gradient reaches its weights.",
+    "straight": "With no hidden layer, a border between classes is a straight line. If no straight "
+    "line separates them, as with XOR, more training cannot help: add a hidden layer.",
+    "accuracy": "training accuracy {percent}%",
     "branched": "Training stopped: the model, the loss or the optimiser has an if on a number, and "
     "it has now gone the other way. The page holds only the first way. Write it with np.where.",
     "windows": "Each circle shows its neuron's output, across the range of the inputs.",
@@ -52,6 +60,7 @@ WORDS = {
 class Contents:
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.chart = lesson, chart.chart_of(lesson)
+        programs.check_repeats(lesson)
         steps = {n: programs.training_step(lesson, n) for n in lesson.sizes(lesson.training)}
         checks = {n: programs.validation_loss(lesson, n) for n in lesson.sizes(lesson.validation)}
         x, loss = programs.one_example(lesson)
@@ -62,6 +71,7 @@ class Contents:
         self.data = {
             "template": page.read("learning/page.html"),
             "words": WORDS,
+            "straight": _is_one_layer(film, x),
             "rateName": self._rate_name(),
             "training": self._training(steps, checks),
             **self._pictures(),
@@ -81,7 +91,7 @@ class Contents:
         return {
             "steps": {n: program.returning(program.results) for n, program in steps.items()},
             "checks": {n: program.returning(program.results) for n, program in checks.items()},
-            "state": for_json(programs.numbers_of(lesson.state)),
+            "state": for_json(lesson.first_state()),
             "weights": sum(leaf.size for leaf in lesson.weights),
             "rate": programs.rate(lesson),
             "x": [flat(row) for row in lesson.x],
@@ -105,7 +115,7 @@ class Contents:
             "axes": lesson.axes,
             "chart": found._asdict()
             | {"size": (chart.WIDTH, chart.HEIGHT), "area": chart.AREA[:4]}
-            | {"colours": list(found.palette.values())}
+            | {"colours": found.colours}
             | {"markup": svg.elements(marks, THEMED | found.palette)},
         }
         if overview:
@@ -152,6 +162,11 @@ class Contents:
 
     def document(self, theme: str | None) -> str:
         return page.document(self.embedded(theme, "slide"), self.description, theme)
+
+
+def _is_one_layer(film: NeuronFilm | None, x: Node) -> bool:
+    layers = film.network.layers if film else []
+    return len(layers) == 1 and layers[0].product.x.source is x
 
 
 def _film(lesson: Lesson, loss: Node) -> NeuronFilm | None:

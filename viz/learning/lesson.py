@@ -1,4 +1,8 @@
-"""What a playground trains: copies of the model and optimiser, and data as `fit` reads it."""
+"""What a playground trains: the model, a copy of the optimiser, and data as `fit` reads it.
+
+The model is the user's own, since a loss may refer to its weights, as a penalty does. It is only
+ever trained under a trace, which puts every number back.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import nn
-from autograd import Node
+from autograd import Node, Noise
 from nn.data.splitting import split_rows
 from nn.data.targets import class_shares
 from nn.modules.module import named
@@ -38,8 +42,9 @@ class Lesson:
         _check(model, optimizer)
         weights = sum(p.size for p in model.parameters())
         _refuse_past(MOST_WEIGHTS, weights, "weights", "Use fewer or narrower layers")
-        self.model, chosen = copy.deepcopy((model, optimizer))
-        self.optimizer = chosen or nn.Adam(self.model.parameters())
+        optimizer = optimizer or nn.Adam(model.parameters())
+        self.model = model
+        self.optimizer = copy.deepcopy(optimizer, {id(p): p for p in optimizer.parameters})
         self.reader = reader = Reader(self.model, loss, X, y)
         if reader.class_weight is not None:
             raise ValueError("a playground gives all rows the same weight. Leave out class_weight")
@@ -88,19 +93,31 @@ class Lesson:
 
     @property
     def weights(self) -> list[Node]:
-        """Every leaf of the model, trained or not."""
-        return [leaf for _, leaf in named(self.model, Node)]
+        """Every leaf of the model, trained or not, and any other that the optimiser trains."""
+        leaves = [leaf for _, leaf in named(self.model, Node)]
+        return list(dict.fromkeys([*leaves, *self.optimizer.parameters]))
 
     @property
     def state(self) -> list[Node]:
-        """All that a step can change: the `weights`, and then the optimiser's leaves."""
+        """All that a step can change: the `weights`, the optimiser's leaves, and dropout's."""
         optimizer = self.optimizer
         slots = [leaf for leaves in optimizer.state.values() for leaf in leaves]
-        return list(dict.fromkeys([*self.weights, *optimizer.parameters, *slots, optimizer.count]))
+        return [*self.weights, *slots, optimizer.count, *_counters(self.model)]
+
+    def first_state(self) -> list[Any]:
+        """The numbers of `state`, with dropout seeded as `fit` seeds it."""
+        twin = copy.deepcopy(self.model)
+        self.shuffling.seed_noise(twin)
+        seeded = dict(zip(_counters(self.model), _counters(twin)))
+        return [seeded.get(leaf, leaf).data for leaf in self.state]
 
     def sizes(self, rows: np.ndarray) -> set[int]:
         """Of the batches that some rows make."""
         return {min(self.batch_size, len(rows)), len(rows) % self.batch_size} - {0}
+
+
+def _counters(model: nn.Module) -> list[Node]:
+    return [noise.counter for _, noise in named(model, Noise)]
 
 
 def _check(model: object, optimizer: object) -> None:

@@ -27,7 +27,7 @@ def playground(
     validation: Any = None,
     seed: Any = None,
 ) -> Playground:
-    """A page that trains a copy of `model`, with no kernel and no network.
+    """A page that trains its own copy of `model`, with no kernel and no network.
 
     The arguments are as in `nn.fit`, and so are their defaults. The model and the optimiser are
     left as they are.

@@ -13,7 +13,7 @@ from nn.modules.module import in_mode
 from nn.training.step import batch_loss, make_step
 from viz.learning.lesson import Lesson
 from viz.live.bench import Arguments, Results
-from viz.live.program import Program
+from viz.live.program import NotLive, Program
 from viz.player.film import Film
 
 MOST_INSTRUCTIONS = 600_000
@@ -47,6 +47,17 @@ def training_step(lesson: Lesson, size: int) -> Program:
         return _traced(run, numbers_of(leaves), rate(lesson), lesson.x[rows], lesson.y[rows])
 
 
+def check_repeats(lesson: Lesson) -> None:
+    """What a trace does not see becomes a constant. If that changes, two traces differ."""
+    size = min(2, lesson.batch_size)
+    first, second = (training_step(lesson, size) for _ in range(2))
+    if first.code != second.code or repr(first.constants) != repr(second.constants):
+        raise NotLive(
+            "it differs from one call to the next, as with NumPy's random numbers or a count kept "
+            "in Python (autograd.Noise and a Value with trainable=False do work)"
+        )
+
+
 def rate(lesson: Lesson) -> float:
     return 1.0 if lesson.optimizer.schedule else lesson.optimizer.lr
 
@@ -71,13 +82,16 @@ def one_example(lesson: Lesson) -> tuple[Any, Node]:
 
     with in_mode(lesson.model, training=False):
         graphs = [_graph(lesson, lesson.x[[n]], lesson.y[[n]]) for n in lesson.training[:8]]
-    return max(graphs, key=lambda pair: pair[1].item())
+    x, _, loss = max(graphs, key=lambda graph: graph[2].item())
+    return x, loss
 
 
-def _graph(lesson: Lesson, x: Any, y: Any) -> tuple[Any, Node]:
-    """A row's input and its loss. Traced or not, the graph has the same nodes."""
+def _graph(lesson: Lesson, x: Any, y: Any) -> tuple[Any, Node, Node]:
+    """A row's input, output and loss. Traced or not, the graph has the same nodes."""
     x, y = (Tensor(a) if a.dtype.kind == "f" else a for a in (x, y))
-    return x, batch_loss(lesson.model, lesson.reader.loss, x, y)
+    output = lesson.model(x)
+    loss = lesson.reader.loss(output, y)
+    return x, output, loss.reshape(()) if loss.shape else loss
 
 
 def responses(
@@ -90,8 +104,8 @@ def responses(
 
     def run(weights: list[Any], x: Any, y: Any, peaks: Any) -> tuple[Any, Any, Any]:
         _assign(lesson.weights, weights)
-        numbers = film.measure(_graph(lesson, x, y)[1]) if film else ()
-        return charted(lesson.model(x)), numbers, peaks
+        _, output, loss = _graph(lesson, x, y)
+        return charted(output), film.measure(loss) if film else (), peaks
 
     given = numbers_of(lesson.weights), lesson.x[:1], lesson.y[:1], np.ones(neurons)
     with in_mode(lesson.model, training=False):
@@ -104,7 +118,7 @@ def backprop(lesson: Lesson, film: Film) -> tuple[Program, Arguments]:
     def run(arguments: Arguments) -> Results:
         *weights, x, y = arguments.sources
         _assign(lesson.weights, weights)
-        x, loss = _graph(lesson, x, y)
+        x, _, loss = _graph(lesson, x, y)
         leaves = [*lesson.weights, *[x] * (x.dtype.kind == "f")]  # ids have no gradient
         return Results(film.measure(loss), loss, autograd.gradients(loss, leaves), ())
 

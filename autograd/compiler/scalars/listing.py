@@ -63,6 +63,8 @@ def listed(f: Callable[..., Any], arguments: Sequence[Any], most: int) -> Listin
         inputs = dict(zip(trace.arguments, slots))
         for x in captured:
             node, field = trace.captured[x]
+            if (id(node), field) in trace.written:
+                raise Untraceable("it changes a node that is kept elsewhere, such as in a global")
             inputs[x] = builder.constant(node.peek() if field == "data" else node.grad, FLOAT)
         lowering = _Lowering(builder, inputs)
         lowering.run(tape)
@@ -95,7 +97,7 @@ def _widened(x: Any) -> Any:
 
 class _Lowering(Lowering):
     def _call(self, node: Any) -> Any:
-        """There is no NumPy to leave an op to. These few are simple where all numbers are floats."""
+        """There is no NumPy to leave an op to. These few are simple on floats."""
         name, inputs = node.op.name, [self.cast(x, FLOAT) for x in node.inputs]
         if name in ("remainder", "floor_divide", "power"):
             return self.b.map(name, FLOAT, node.shape, *inputs)
@@ -119,7 +121,9 @@ class _AllFloats(ScalarBackend):
         args = tuple(self.constant(x.array, FLOAT) if hasattr(x, "array") else x for x in args)
         if name == "right_shift":
             divisor = self.map("power", FLOAT, np.shape(args[1]), self.number(2.0), args[1])
-            return self.map("floor", FLOAT, shape, self.map("divide", FLOAT, shape, args[0], divisor))
+            return self.map(
+                "floor", FLOAT, shape, self.map("divide", FLOAT, shape, args[0], divisor)
+            )
         if name == "cast" and dtype.kind in "iu":
             name = "trunc"
         if dtype == np.uint32 and name in ("trunc", "multiply", "xor"):  # as `Noise` needs

@@ -34,7 +34,7 @@ def weights(model):
 
 
 def fit_on(batches, model, X, y, **options):
-    nn.fit(model, [(X[rows], y[rows]) for rows in batches], jit=False, **options)
+    nn.fit(model, [(X[rows], y[rows]) for rows in batches], jit=False, seed=0, **options)
 
 
 class Lion(nn.Optimizer):
@@ -53,10 +53,15 @@ def log_cosh(prediction, target):
     return np.where(abs(error) < 0.5, np.log(np.cosh(error)), abs(error) - 0.38).mean()
 
 
+def picked(p, labels):
+    return -p[np.arange(len(labels)), labels].log().mean()
+
+
 RUNS = {
     "SGD": ("tanh", "sigmoid", 2, None, lambda ps: nn.SGD(ps, 0.2, momentum=0.9)),
     "Adam": ("relu", "softmax", 3, None, lambda ps: nn.Adam(ps, nn.CosineDecay(0.02, 300))),
     "own": (swish, None, 2, log_cosh, lambda ps: Lion(ps, 0.05, clip_norm=1)),
+    "lookup": ("tanh", "softmax", 3, picked, lambda ps: nn.SGD(ps, nn.StepDecay(0.3, 30, 0.5))),
     "hinge": ("tanh", None, 2, nn.hinge, lambda ps: nn.AdamW(ps, 0.01)),
 }
 
@@ -69,8 +74,9 @@ def test_it_trains_as_fit_does(opened, activation, output, classes, loss, make):
     widths = [2, 5, 4, classes if output == "softmax" else 1]
     model = nn.MLP(widths, activation=activation, output=output, seed=0)
     optimizer = make(model.parameters())
+    model.predict(X)  # it leaves each module's mode as an attribute, which a pickle shows
     before, start = pickle.dumps((model, optimizer)), weights(model)
-    page = opened(viz.playground(model, X[:70], y[:70], loss, optimizer, 16, (X[70:], y[70:])))
+    page = opened(viz.playground(model, X[:70], y[:70], loss, optimizer, 16, (X[70:], y[70:]), 0))
     assert pickle.dumps((model, optimizer)) == before
 
     batches, found = train(page, 200)
@@ -82,6 +88,22 @@ def test_it_trains_as_fit_does(opened, activation, output, classes, loss, make):
     history = nn.fit(model, X, y, loss=loss, optimizer=still, epochs=1, validation=(X[70:], y[70:]))
     expect(page.locator("#validationLoss")).to_have_text(number(history.val_loss[0], 3))
     expect(page.locator("#status")).to_have_text("epoch 40, step 200")
+
+
+def test_dropout_embeddings_and_a_penalty_train_as_in_fit(opened):
+    ids = np.random.default_rng(0).integers(0, 5, 20)
+    layers = nn.Embedding(5, 4, seed=0), nn.Dropout(0.3), nn.Linear(4, 1, seed=0)
+    model, y = nn.Sequential(*layers), np.sin(ids)
+
+    def loss(prediction, target):
+        return nn.mse(prediction, target) + 0.1 * (model.parameters()[0] ** 2).sum()
+
+    model.predict(ids)
+    before = pickle.dumps(model)
+    batches, found = train(opened(viz.playground(model, ids, y, loss, batch_size=8, seed=0)), 50)
+    assert pickle.dumps(model) == before
+    fit_on(batches, model, ids, y, loss=loss)
+    assert np.abs(found - weights(model)).max() < 1e-9
 
 
 def test_the_controls(opened):
@@ -178,7 +200,7 @@ def test_a_rate_that_is_too_high_is_explained(opened):
     train(page, 3)
     expect(page.locator("#notice")).to_contain_text("times what it was at the start")
     page.locator("#train").click()
-    expect(page.locator("#notice")).to_contain_text("Training diverged in epoch")
+    expect(page.locator("#notice")).to_contain_text("Training diverged after step")
     expect(page.locator("#train")).to_have_text("Train")
     page.locator("#rate").fill("-1")
     page.locator("#restart").click()
@@ -190,7 +212,7 @@ def test_a_dead_relu_is_pointed_out(opened):
     model.parameters()[1].data[:] = 3, -9, 3
     page = opened(viz.playground(model, *XOR))
     train(page, 50)
-    expect(page.locator("#notice")).to_contain_text("Dead ReLUs in the picture: 1.")
+    expect(page.locator("#notice")).to_contain_text("One ReLU in the picture is dead.")
     expect(page.locator("#network text", has_text="dead")).to_have_count(1)
 
 
@@ -200,6 +222,35 @@ def test_xor_needs_a_hidden_layer(opened):
         page = opened(viz.playground(model, *XOR, optimizer=nn.Adam(model.parameters(), 0.05)))
         train(page, 500)
         assert low < page.evaluate(f"{PLAYGROUND}.trainer.loss") < high
+        assert ("add a hidden layer" in page.locator("#notice").inner_text()) == (len(widths) == 2)
+    expect(page.locator("#accuracy")).to_have_text("training accuracy 100%")
+
+
+def test_the_border_of_a_score_is_at_zero(opened):
+    X, y = rings(50)
+    model = nn.MLP([2, 4, 1], seed=1)
+    right = [int(100 * np.mean((model.predict(X).ravel() > at) == y) + 1e-9) for at in (0, 0.5)]
+    assert right[0] != right[1]
+    for percent, loss in zip(right, [lambda p, y: 2 * nn.hinge(p, y), nn.mse]):
+        page = opened(viz.playground(model, X, y, loss))
+        expect(page.locator("#accuracy")).to_have_text(f"training accuracy {percent}%")
+
+
+def test_a_surface_has_the_colours_of_its_targets(opened):
+    X, model = rings(50)[0], nn.Linear(2, 1)
+    model.weight.data, model.bias.data = np.array([[3.0], [0]]), np.array([10.0])
+    page = opened(viz.playground(model, X, 3 * X[:, 0] + 10))
+    read = "x => [...x.getContext('2d').getImageData(0, 0, x.width, 1).data]"
+    pixels = np.reshape(page.locator("#chart canvas").evaluate(read), (-1, 4))
+    signed = np.where(pixels[:, 2] > pixels[:, 0], 1, -1) * pixels[:, 3] / 255
+    assert np.allclose(signed, 0.8 * np.clip(np.linspace(-1.22, 1.22, 56), -1, 1), atol=0.01)
+
+
+def test_a_nan_is_not_taken_for_divergence(opened):
+    model = nn.MLP([1, 1], seed=0)
+    page = opened(viz.playground(model, [-1.0, 1], [0.5, 2], lambda p, y: (p.log() - y).mean()))
+    page.locator("#step").click()
+    expect(page.locator("#notice")).to_contain_text("after step 0: the next step gives NaN")
 
 
 def test_other_data_and_other_models_get_what_can_be_shown(opened):

@@ -5,12 +5,14 @@ import { layered, Pane } from "./canvases.js";
 export class ChartView {
   /** `pick(row)` is called for the row whose point is nearest to a click. */
   constructor(holder, key, chart, pick) {
-    Object.assign(this, { chart, pane: new Pane(chart.area, chart.kind === "regions") });
+    Object.assign(this, { chart, pane: new Pane(chart.area, chart.kind !== "curve") });
     const picture = layered(holder, chart.size, [this.pane]);
     group(picture, chart.markup);
     this.rings = group(picture);
     chart.names.forEach((name, n) => {
-      key.appendChild(span("entry", name)).style.setProperty("--colour", chart.colours[n]);
+      key
+        .appendChild(span(this.pane.image ? "entry dot" : "entry", name))
+        .style.setProperty("--colour", chart.colours[n]);
     });
     picture.onclick = ({ clientX, clientY }) => {
       const at = new DOMPoint(clientX, clientY).matrixTransform(picture.getScreenCTM().inverse());
@@ -35,7 +37,8 @@ export class ChartView {
         second = Math.max(second, Math.min(outputs[k][n], outputs[best][n]));
         if (outputs[k][n] > outputs[best][n]) best = k;
       }
-      return [best, 0.4 * Math.sqrt(outputs[best][n] - second)];
+      const lead = outputs[best][n] - second;
+      return [best, chart.kind === "surface" ? 0.8 * lead : 0.4 * Math.sqrt(lead)];
     });
   }
 }

@@ -11,8 +11,10 @@ import { Trainer } from "./trainer.js";
 
 /** The slider reaches this many powers of ten below and above the optimiser's own rate. */
 const RATES = [-3, 4];
-/** A loss that is this many times the first one is pointed out. */
-const RISEN = 2;
+/** After this many epochs with examples still wrong, a missing hidden layer is pointed out. */
+const PATIENCE = 100;
+/** A network that is wider than this has a row to itself. */
+const WIDEST_BESIDE = 470;
 
 /** The page from contents.py: its controls, and what they set going. */
 export class Playground {
@@ -27,6 +29,8 @@ export class Playground {
     this.chart = chart.kind && new ChartView(ui.chart, ui.chartKey, chart, (row) => this.pick(row));
     ui.networkPanel.hidden = ui.picker.hidden = !network;
     ui.chartPanel.hidden = ui.pickHint.hidden = !chart.kind;
+    ui.panels.classList.toggle("wide", network?.size[0] > WIDEST_BESIDE);
+    ui.accuracy.hidden = chart.kind !== "regions";
     ui.heldOut.hidden = !training.heldOut.length;
     if (chart.kind === "regions") ui.chartKey.append(span("", words.pale));
     if (training.heldOut.length) ui.chartKey.append(span("", words.hollow));
@@ -67,6 +71,9 @@ export class Playground {
       if (!clock.running) this.show();
     };
     ui.example.oninput = () => ui.example.checkValidity() && this.pick(this.row);
+    ui.example.onkeydown = ({ key, shiftKey }) => {
+      if (key === "Enter" && !shiftKey) setTimeout(inspect); // later, or the key would press Next
+    };
     const f = () => toggleFullScreen(this.frame);
     this.own = { " ": train, ArrowRight: step, PageDown: step, r: restart, b: inspect, f };
   }
@@ -94,6 +101,7 @@ export class Playground {
     this.pick(row);
     [ui.playground.hidden, ui.inspector.hidden] = [on, !on];
     this.player ??= livePlayer(this.frame, ui.holder, data.example);
+    this.player.ui.bars.prepend(ui.heading);
     this.player.pause();
     (on ? this.player.ui.next : ui.inspect).focus();
     if (!on) return;
@@ -106,13 +114,15 @@ export class Playground {
   /** What has gone wrong, if anything has. */
   trouble() {
     const { trainer, data, responses } = this;
-    const { loss, firstLoss, stopped, epochs } = trainer;
-    if (stopped) return worded(data.words[stopped], { epoch: epochs + 1, loss: number(loss, 3) });
-    if (firstLoss > 0 && loss > RISEN * firstLoss) {
+    const { loss, firstLoss, stopped, steps } = trainer;
+    if (stopped) return worded(data.words[stopped], { steps, loss: number(loss, 3) });
+    if (trainer.risen) {
       return worded(data.words.rising, { times: number(loss / firstLoss, 2) });
     }
     const count = responses.peaks.filter((peak, k) => peak === 0 && data.network.relus[k]).length;
-    return count ? worded(data.words.dead, { count }) : "";
+    if (count) return worded(count > 1 ? data.words.dead : data.words.oneDead, { count });
+    const stuck = data.straight && trainer.epochs >= PATIENCE && responses.accuracy < 1;
+    return stuck ? data.words.straight : "";
   }
 
   show() {
@@ -121,6 +131,8 @@ export class Playground {
     if (this.network) this.network.show(trainer.weights, responses);
     if (this.chart) this.chart.show(responses.outputs);
     showLosses(ui, trainer, data.words);
+    const percent = Math.floor(100 * responses.accuracy + 1e-9);
+    ui.accuracy.textContent = worded(data.words.accuracy, { percent });
     ui.train.textContent = this.clock.running ? "Pause" : "Train";
     ui.train.ariaDisabled = ui.step.ariaDisabled = Boolean(trainer.stopped);
     ui.rateValue.textContent = ui.rate.ariaValueText = number(trainer.rate);

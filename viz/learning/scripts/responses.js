@@ -8,6 +8,8 @@ const LINE = 160;
 export class Responses {
   constructor({ responses, axes, chart, training, network }) {
     Object.assign(this, { training, machine: new Machine(responses), slots: responses.results });
+    /** Each row's class, where the chart has regions. */
+    this.classes = chart.kind === "regions" ? chart.points.map((point) => point[2]) : null;
     this.neurons = network?.relus.length ?? 0;
     const along = ([low, high], n, count) => low + ((high - low) * (n + 0.5)) / count;
     const length = { 1: LINE, 2: SIDE * SIDE }[axes] ?? 0;
@@ -37,11 +39,17 @@ export class Responses {
       visit(x, (k, output) => (fields[k][n] = output));
     });
     peaks.fill(0);
-    for (const row of this.neurons ? training.rows : []) {
+    let right = 0;
+    for (const row of this.neurons || this.classes ? training.rows : []) {
+      let [best, highest] = [-1, -Infinity];
       visit(training.x[row], (k, output) => {
         if (k < peaks.length) peaks[k] = Math.max(peaks[k], Math.abs(output));
+        else if (output > highest) [best, highest] = [k - peaks.length, output];
       });
+      right += best === this.classes?.[row];
     }
+    /** The share of the training rows that lie in their own class's region. */
+    this.accuracy = this.classes ? right / training.rows.length : Number.NaN;
   }
 
   get outputs() {

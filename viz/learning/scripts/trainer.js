@@ -2,6 +2,8 @@ import { Machine } from "../../live/scripts/machine.js";
 
 /** As in `nn.fit`: a loss this many times the first is on its way to infinity. */
 const BLOWN_UP = 1e9;
+/** A loss that is this many times the first one is pointed out. */
+const RISEN = 2;
 const MOST_POINTS = 400;
 
 function machines(programs) {
@@ -21,7 +23,7 @@ export class Trainer {
     const { state, seed, rows } = this.data;
     this.state = Float64Array.from(state, Number);
     Object.assign(this, { seed, order: [...rows], next: 0, total: 0, steps: 0, epochs: 0 });
-    /** Why it cannot go on: "diverged" or "branched". */
+    /** Why it cannot go on: "diverged", "undefined" or "branched". */
     this.stopped = "";
     this.loss = this.firstLoss = this.meanLoss(rows, (batch) => this.learn(batch));
     this.validationLoss = this.validate();
@@ -31,6 +33,10 @@ export class Trainer {
 
   get weights() {
     return this.state.subarray(0, this.data.weights);
+  }
+
+  get risen() {
+    return this.firstLoss > 0 && this.loss > RISEN * this.firstLoss;
   }
 
   /** The share of an epoch that one step is. */
@@ -74,9 +80,11 @@ export class Trainer {
     this.batch = order.slice(this.next, this.next + data.batchSize);
     const results = this.learn(this.batch);
     const [loss] = results;
-    const bounded = Math.abs(loss) <= BLOWN_UP * Math.max(1, Math.abs(this.firstLoss));
-    if (!bounded || !results.every(Number.isFinite))
-      Object.assign(this, { stopped: "diverged", loss });
+    const huge = Math.abs(loss) > BLOWN_UP * Math.max(1, Math.abs(this.firstLoss));
+    if (huge || !results.every(Number.isFinite)) {
+      const grew = (huge && Number.isFinite(loss)) || this.risen;
+      Object.assign(this, { stopped: grew ? "diverged" : "undefined", loss });
+    }
     if (this.stopped) return;
     this.state.set(results.slice(1));
     this.steps++;
