@@ -275,3 +275,42 @@ def test_a_formula_that_fits_one_example_by_chance_is_not_shown():
         assert "p − y" in told and "absolute error" not in told
     root_of_mean = nn.mse(model([[1.0, 2.0], [0.0, 1.0]]), [0, 1]).sqrt()
     assert "squared error" not in str(viz.steps(root_of_mean, depth="neurons"))
+
+
+def by_hand(activation):
+    W, w = Tensor([[1.0, -1.0], [0.5, 0.5]]), Tensor([0.3, 0.7])
+    return nn.mse(activation(np.array([[2.0, 1.0]]) @ W) @ w, [1.0])
+
+
+def test_an_activation_with_no_name_is_written_out():
+    steps = viz.steps(by_hand(lambda z: np.maximum(z, 0.1 * z)), depth="neurons")
+    assert "f(z) = maximum(z, 0.1 × z)" in steps[1].sentence
+
+
+def test_a_relu_written_in_place_is_a_relu():
+    def relu(z):
+        z[z < 0] = 0
+        return z
+
+    written, plain = (viz.steps(by_hand(f), depth="neurons") for f in (relu, Tensor.relu))
+    assert str(written) == str(plain) and "ReLU is off" in str(written)
+
+
+def test_a_layer_that_is_not_recognised_is_not_taken_for_the_input():
+    W, b, w = Tensor(np.ones((2, 3))), Tensor(np.zeros(3)), Tensor(np.ones(3))
+    hidden = np.tanh(np.einsum("bi,ij->bj", np.ones((1, 2)), W) + b)
+    with pytest.raises(ValueError, match='comes from other weights. Use depth="ops"'):
+        viz.draw(nn.mse(hidden @ w, [1.0]), depth="neurons")
+
+
+def test_an_activation_keeps_its_name_when_its_model_is_gone(texts):
+    layers = [nn.Linear(2, 2, seed=0), "tanh", nn.Dropout(0.5, seed=0), nn.Linear(2, 1, seed=0)]
+    loss = nn.mse(nn.Sequential(*layers)([[1, 2]]), [0])
+    assert "hidden: tanh, dropout" in texts(viz.draw(loss, depth="neurons").svg)
+
+
+def test_a_class_weight_is_not_told_as_the_size_of_the_batch():
+    p = nn.MLP([2, 2], output="softmax", seed=0)(np.ones((4, 2)))
+    steps = viz.steps(nn.cross_entropy(p, [0, 1, 1, 0], class_weight={0: 1, 1: 3}), depth="neurons")
+    scale = next(step for step in steps if step.phase == "backward").terms[1]
+    assert (scale.symbols, scale.numbers) == ("its weight", "0.125")

@@ -101,7 +101,7 @@ def _with_ends(blocks: list[Block], order: list[Node], names: Names) -> dict[Nod
     for node in order:
         block = owner.get(node)
         for x in [x for x in node.inputs if isinstance(x, Node)]:
-            if block and names.is_parameter(behind(x)):
+            if block and names.is_held(behind(x)):
                 block.parameters[behind(x)] = None
             elif owner.get(x) is not block:
                 used_outside[x] += 1

@@ -74,6 +74,16 @@ class Wire:
     """Which operand this is, where that matters."""
     copies: int = 1
     """How many edges it stands for. It has a derivative only if that is one, between two nodes."""
+    also: list[tuple[Node, int]] = field(default_factory=list)
+    """Further uses of the same node inside one call. To the user, these are all one edge."""
+
+    def absorb(self, node: Node, i: int) -> None:
+        """Stand for another edge between the same two boxes."""
+        is_call = self.target.block is not None and self.target.block.kind == "call"
+        if is_call and node.inputs[i] is self.node.inputs[self.i]:
+            self.also.append((node, i))
+        else:
+            self.copies += 1
 
     @property
     def has_derivative(self) -> bool:
@@ -178,7 +188,7 @@ class Diagram:
                     continue
                 merges = crowded or (source and source.node is None)
                 if merges and (source, target) in shared:
-                    shared[source, target].copies += 1
+                    shared[source, target].absorb(node, i)
                     continue
                 start = source or self._box("constant", self._constant(node, i))
                 wire = Wire(f"w{len(self.wires)}", start, target, node, i)

@@ -14,6 +14,8 @@ from viz.graphs.layout import Layout, Ranks
 MOST_BOXES = 90
 """A larger graph is one row, which scrolls. Cut into rows, it would be mostly wires."""
 ROW_WIDTHS = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)  # to try, in widths of a slide
+MOST_CUTS = 5
+"""With more wires than this between its rows, a picture tries smaller cards."""
 WORTH_SHRINKING = 0.7
 """On a slide, detail is given up only for a picture that comes at least this near to fitting."""
 
@@ -35,14 +37,19 @@ def fitted(
     """The fullest picture that fits, or else the one that comes nearest."""
     if space.width == math.inf or len(diagram.boxes) > MOST_BOXES:
         return Ranks(diagram, sizes(Detail.FULL), direction or "LR").in_one_row(), Detail.FULL
+    fits: list[tuple[Layout, Detail]] = []
     nearest: list[tuple[Layout, Detail]] = []
     for detail in Detail if space.height < math.inf else (Detail.FULL, Detail.COMPACT):
         if detail and sizes(detail) == sizes(Detail(detail - 1)):
             continue
         layouts = list(_layouts(diagram, sizes(detail), direction, space))
         if fitting := [layout for layout in layouts if _fit(layout, space) >= 1]:
-            return min(fitting, key=lambda layout: _cost(layout, space)), detail
+            fits.append((min(fitting, key=lambda layout: _cost(layout, space)), detail))
+            if fits[-1][0].cuts <= MOST_CUTS or space.height < math.inf:
+                break
         nearest.append((max(layouts, key=lambda layout: _fit(layout, space)), detail))
+    if fits:  # the fuller one, unless small cards save it most of a tangle of wires
+        return fits[-1] if 2 * fits[-1][0].cuts <= fits[0][0].cuts else fits[0]
     best = max(nearest, key=lambda option: _fit(option[0], space))
     return best if _fit(best[0], space) >= WORTH_SHRINKING else nearest[0]
 

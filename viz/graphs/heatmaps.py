@@ -16,7 +16,7 @@ def heat_map(x: np.ndarray, area: Rect) -> list[Mark]:
     if not x.any():  # a grid of zeros would look like one that is not reached yet
         words = "all 0" if x.size else "empty"
         return [area, Text(area.middle[0], area.middle[1] + 4, words, 11, anchor="middle")]
-    grid = sampled(sampled(x.reshape(-1, x.shape[-1]).astype(float), MOST_ROWS).T, MOST_COLUMNS).T
+    grid = _grid(x.astype(float))
     width, height, top = area.width / grid.shape[1], area.height / grid.shape[0], largest(x)
     texts = [number(entry, 2) for entry in grid.flat] if grid.size == x.size and height > 10 else []
     size = _text_size(texts, width, height)
@@ -42,8 +42,7 @@ def _text_size(texts: list[str], width: float, height: float) -> float:
 
 def cells(shape: tuple[int, ...], area: Rect) -> list[tuple[tuple[int, ...], Rect]]:
     """Each cell of a heat map, with the index of the entry that it shows."""
-    order = np.arange(np.prod(shape)).reshape(-1, shape[-1])
-    grid = sampled(sampled(order, MOST_ROWS).T, MOST_COLUMNS).T
+    grid = _grid(np.arange(np.prod(shape)).reshape(shape))
     width, height = area.width / grid.shape[1], area.height / grid.shape[0]
     return [
         (
@@ -52,6 +51,16 @@ def cells(shape: tuple[int, ...], area: Rect) -> list[tuple[tuple[int, ...], Rec
         )
         for (row, column), entry in np.ndenumerate(grid)
     ]
+
+
+def _grid(x: np.ndarray) -> np.ndarray:
+    """The entries that are shown. The last axis goes across, unless it is an image's one channel.
+
+    >>> _grid(np.zeros((1, 4, 5, 1))).shape, _grid(np.zeros((4, 1))).shape
+    ((4, 5), (4, 1))
+    """
+    rows = x.reshape(-1, x.shape[-2 if x.ndim > 3 and x.shape[-1] == 1 else -1])
+    return sampled(sampled(rows, MOST_ROWS).T, MOST_COLUMNS).T
 
 
 def sampled(x: np.ndarray, most: int) -> np.ndarray:

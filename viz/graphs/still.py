@@ -164,8 +164,10 @@ class _Numbers:
             state[box] = reading
         for wire in diagram.wires:
             flowing = gradients and wire.source.kind != "constant" and wire.copies == 1
-            flow = self._contribution(wire.node, wire.i) if flowing and not self._stored else None
-            state[wire] = Flow(derivatives, flow)
+            edges = [(wire.node, wire.i), *wire.also] if flowing and not self._stored else []
+            flows: list[Any] = [self._contribution(*edge) for edge in edges]
+            known = flows and all(flow is not None for flow in flows)
+            state[wire] = Flow(derivatives, sum(flows[1:], flows[0]) if known else None)
         return state
 
     def _contribution(self, node: Node, i: int) -> Any:

@@ -36,6 +36,22 @@ class Numbers(NamedTuple):
     """By the key of each box: what it contributes to each of its inputs and parameters."""
 
 
+def _as_called(diagram: Diagram) -> list[Box]:
+    """The boxes that compute, each after its inputs, and otherwise in the order of their ops."""
+    needs = {
+        box: [diagram.box_of[x] for x in diagram.sources(box) if x.op is not None]
+        for box in diagram.boxes
+        if box.ops
+    }
+    sorter, ready, done = TopologicalSorter(needs), list[Box](), []
+    sorter.prepare()
+    while ready := [*ready, *sorter.get_ready()]:
+        done.append(min(ready, key=lambda box: box.ops[-1].order))
+        ready.remove(done[-1])
+        sorter.done(done[-1])
+    return done
+
+
 class LayerFilm:
     """A `Film`."""
 
@@ -46,12 +62,7 @@ class LayerFilm:
                 f"through is {MOST_BOXES}. Use a smaller example, or draw it"
             )
         self.diagram, self._seed, self._direction, self._size = diagram, seed, direction, size
-        needs = {
-            box: [diagram.box_of[x] for x in diagram.sources(box) if x.op is not None]
-            for box in diagram.boxes
-            if box.ops
-        }
-        working = list(TopologicalSorter(needs).static_order())
+        working = _as_called(diagram)
         root = diagram.box_of[diagram.root]
         self._script = [
             ("start", root),

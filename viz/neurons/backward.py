@@ -7,7 +7,7 @@ from viz.calculus.derivatives import RELU_OFF
 from viz.calculus.passes import Term
 from viz.neurons import losses
 from viz.neurons.activations import NONE, SIGMOID, SOFTMAX
-from viz.neurons.telling import Teller, Words, row, summed
+from viz.neurons.telling import MOST_TERMS, Teller, Words, row, summed
 from viz.neurons.trouble import DEAD, DROPPED, SATURATED, trouble
 from viz.wording import symbols
 from viz.wording.notation import counted
@@ -172,7 +172,8 @@ class BackwardTeller(Teller):
             shares = self.row([None if x is None else delta * x for x in inputs])
             others = "the other examples" if network.examples > 1 else "their other uses"
             terms.append(Term("=", "this example's share", "δ × input", shares))
-            terms.append(Term("→", f"total, with {others}", sought, self.row(totals)))
+            if len(rows) <= MOST_TERMS:  # more would need another line, and the picture has them
+                terms.append(Term("→", f"total, with {others}", sought, self.row(totals)))
             sentence += f" That is this example's share; {others} add theirs to make the total."
         else:
             terms.append(Term("=", "gradients", sought, self.row(totals)))

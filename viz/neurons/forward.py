@@ -27,7 +27,7 @@ class ForwardTeller(Teller):
         if numbers.y.size:
             symbols = [names.y(j) for j in self.spelled_out(self.last)]
             terms.append(self._given("target", symbols, numbers.y, self.last)._replace(joint=" "))
-        which = f"We follow example {network.example}, in a batch that counts from 0. "
+        which = f"We follow example {network.example} of the batch, counting from 0. "
         goal = "the loss L" if network.loss else "the output"
         return Words(
             "Start",

@@ -31,8 +31,8 @@ class Call(NamedTuple):
     """The name of the op that made what it returned."""
 
     def is_a(self, name: str) -> bool:
-        """Whether the module is of the class `nn.<name>`."""
-        return issubclass(self.kind, getattr(sys.modules["nn"], name))
+        """Whether the module is of `nn`'s class of that name."""
+        return any(x.__name__ == name and x.__module__.startswith("nn.") for x in self.kind.__mro__)
 
     @property
     def is_ours(self) -> bool:

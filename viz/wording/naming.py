@@ -63,9 +63,13 @@ class Names:
         """Where the user can find a node: its path if it has one, and otherwise its name."""
         return self.paths.get(node) or self.given(node)
 
+    def is_held(self, node: Node) -> bool:
+        """Whether it is a leaf that an object holds, or a layer's weight or bias."""
+        return node.op is None and (node in self.paths or node in self._weights)
+
     def is_parameter(self, node: Node) -> bool:
-        """Whether it is a trainable leaf that an object holds, or a layer's weight or bias."""
-        return node.trainable and (node in self.paths or node in self._weights)
+        """State and frozen weights are held too, but are not parameters."""
+        return node.trainable and self.is_held(node)
 
     def settle(self, nodes: list[Node]) -> None:
         """Name these nodes now, so that the numbering follows the order in which they were made."""

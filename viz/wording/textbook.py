@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from autograd import Node
@@ -11,6 +13,11 @@ from viz.wording.notation import raised
 
 Slot = tuple[Node, int]
 """Input `i` of a node."""
+OUTPUTS = {
+    "Embedding": "emb", "Normalization": "norm", "Pooling": "pool", "Flatten": "flat",
+    "Dropout": "drop", "Recurrence": "h", "Attention": "att", "TransformerBlock": "block",
+}  # fmt: skip
+"""What to call the output of each kind of layer that has no letter in textbooks."""
 _SIZES = (elementwise.square, elementwise.power, elementwise.absolute)
 
 
@@ -18,33 +25,68 @@ def is_cross_entropy(node: Node) -> bool:
     return node.op is not None and node.op.name.endswith("cross_entropy")
 
 
-def textbook_names(order: list[Node], calls: dict[Node, list[Call]]) -> dict[Node | Slot, str]:
-    """For what `nn`'s layers and losses made. A target that is plain data is named by its slot."""
-    names: dict[Node | Slot, str] = {}
-    sums: dict[Node, str] = {}
-    weights: dict[Node, str] = {}
-    # Inside a layer such as attention, a path says more than a number does.
-    inner = {
-        id(part)
-        for call in [call for found in calls.values() for call in found]
-        if call.module is not None and call.is_ours
-        for _, part in call.module.named_modules()[1:]
-    }
-    for node in order if calls else ():
-        call = calls[node][0] if node in calls else None
+class _Layers:
+    """Names what `nn`'s layers made, given the nodes in order. Layers with a W are numbered."""
+
+    def __init__(self, calls: dict[Node, list[Call]]) -> None:
+        self.names: dict[Node | Slot, str] = {}
+        self._sums: dict[Node, str] = {}
+        """For each z, the number of its layer."""
+        self._weights: dict[Node, str] = {}
+        self._counts: Counter[str] = Counter()
+        # Inside a layer such as attention, a path says more than a number does.
+        self._inner = {
+            id(part)
+            for call in [call for found in calls.values() for call in found]
+            if call.module is not None and call.is_ours
+            for _, part in call.module.named_modules()[1:]
+        }
+
+    def add(self, node: Node, calls: list[Call]) -> None:
+        """`calls` are those that returned this node, the innermost first."""
+        call = next((x for x in calls if id(x.module) not in self._inner), None)
         first = node.inputs[0] if node.inputs and isinstance(node.inputs[0], Node) else None
-        if call and call.is_a("Linear") and id(call.module) not in inner:
+        given = call.inputs[0] if call and call.inputs else None
+        if call and call.is_a("Linear"):
             product = first if node.op is elementwise.add else node
             if product is not None and product.op is linalg.matmul:
-                sums[node] = n = raised(len(sums) + 1)
-                k = weights.setdefault(product.inputs[1], raised(len(weights) + 1))
-                names |= {product: f"s{n}", node: f"z{n}", product.inputs[1]: f"W{k}"}
-                if product is not node and isinstance(node.inputs[1], Node):
-                    names[node.inputs[1]] = f"b{k}"
-        elif call and call.is_a("Activation") and call.inputs and call.inputs[0] in sums:
-            names[node] = f"a{sums[call.inputs[0]]}"
-        elif first in sums and len(node.inputs) == 1 and node.op and node.op.elementwise:
-            names[node] = f"a{sums[first]}"
+                n = self._layer(
+                    node, product.inputs[1], None if product is node else node.inputs[1]
+                )
+                self.names.setdefault(product, f"s{n}")
+        elif call and call.is_a("Convolution"):
+            self._layer(node, *[getattr(call.module, name, None) for name in ("weight", "bias")])
+        elif call and call.is_a("Activation") and given in self._sums:
+            self.names[node] = f"a{self._sums[given]}"
+        elif call and (word := next((OUTPUTS[x] for x in OUTPUTS if call.is_a(x)), None)):
+            self.names[node] = word + self._next(word)
+            if word == "norm" and given in self._sums:
+                self._sums[node] = self._sums[given]  # its activation is still that layer's
+        elif first in self._sums and len(node.inputs) == 1 and node.op and node.op.elementwise:
+            self.names[node] = f"a{self._sums[first]}"
+
+    def _next(self, word: str) -> str:
+        self._counts[word] += 1
+        return raised(self._counts[word])
+
+    def _layer(self, z: Node, weight: object, bias: object) -> str:
+        """A weight that is used again keeps its first number."""
+        self._sums[z] = n = self._next("z")
+        self.names[z] = f"z{n}"
+        if isinstance(weight, Node):
+            k = self._weights.setdefault(weight, raised(len(self._weights) + 1))
+            self.names[weight] = f"W{k}"
+            if isinstance(bias, Node):
+                self.names[bias] = f"b{k}"
+        return n
+
+
+def textbook_names(order: list[Node], calls: dict[Node, list[Call]]) -> dict[Node | Slot, str]:
+    """For what `nn`'s layers and losses made. A target that is plain data is named by its slot."""
+    layers = _Layers(calls)
+    for node in order if calls else ():
+        layers.add(node, calls.get(node, []))
+    names = layers.names
     outputs = {*calls, *names}
     for found in calls.values():
         names |= {

@@ -12,10 +12,9 @@ import viz
 from autograd import Tensor, Value
 
 MEASURE = (Path(__file__).parent / "measure_text.js").read_text().partition("export default ")[2]
-# Entries of a heat map, its scale, which operand a wire is, and tags such as "ReLU off".
-SMALL_PRINT = re.compile(
-    r"[−±]?[\d.]+(e−?\d+)?|\d+(st|nd|rd|th)|.*ReLU.*|saturated|\d of \d .* done"
-)
+TAGS = re.compile(r"\d+(st|nd|rd|th)|.*ReLU.*|saturated|\d of \d .* done")
+IN_A_HEAT_MAP = re.compile(r"[−±]?(0\.0*)?(\d\.?\d?|\d{3,5})(e−?\d+)?")
+"""Its entries and its scale have two digits. A card's own numbers have four."""
 
 
 def network(sizes, examples, activation="tanh", output=None):
@@ -53,6 +52,21 @@ def tangle():
     return sum(xs[1:], xs[0]).tanh().exp()
 
 
+def convolutional():
+    layers = nn.Conv2d(1, 4, 3, seed=0), nn.BatchNorm(4), "relu", nn.MaxPool2d(2), nn.Flatten()
+    model = nn.Sequential(*layers, nn.Linear(36, 3, seed=0), "softmax")
+    return nn.cross_entropy(model(np.random.default_rng(0).random((2, 8, 8, 1))), [0, 2])
+
+
+def written_in_place():
+    x = Tensor([1.0, -2.0, 3.0], "x")
+    out = np.zeros_like(x)
+    out[0], out[1:] = x[0] ** 2, x[1:] * 3
+    np.add.at(out, [0, 0, 2], x)
+    out[out < 0] = 0
+    return out.sum()
+
+
 def wide_letters():
     return Value(-0.00012345, "交叉熵损失值") * Value(-0.00012345, "WWMMWW")
 
@@ -67,13 +81,16 @@ WIDE = lambda: network([2, 8, 8, 1], 32, "relu")  # noqa: E731
 def check(new_tab):
     page = new_tab(1920, 1080).page
 
-    def check(svg, size):
+    def check(svg, size, depth="neurons"):
         page.set_content(f'<body style="margin:0">{svg}')
         width, height, texts = page.evaluate(MEASURE).values()
         main, least = (20, 14) if size == "slide" else (11, 8)
         assert (width, height) == (1920, 1080) if size == "slide" else width <= 828
         for text in texts:
-            assert text["size"] >= (least if SMALL_PRINT.fullmatch(text["text"]) else main) - 0.01
+            small = TAGS.fullmatch(text["text"]) or (
+                depth != "neurons" and IN_A_HEAT_MAP.fullmatch(text["text"])
+            )
+            assert text["size"] >= (least if small else main) - 0.01, text
             assert text["left"] > 0 and text["right"] < width and 0 < text["top"] < height
         for a, b in combinations(texts, 2):
             apart = a["right"] <= b["left"] or b["right"] <= a["left"]
@@ -90,11 +107,13 @@ def check(new_tab):
         *[(x, "neurons") for x in (XOR, CLASSIFIER, REGRESSION, WIDE)],
         (lambda: network([784, 256, 10], 16, "relu", "softmax"), "neurons"),
         (WIDE, "layers"),
+        (convolutional, "layers"),
+        (written_in_place, "ops"),
         (CLASSIFIER, "scalars"),
     ],
 )
 def test_a_picture_fits_a_notebooks_column(check, build, depth):
-    assert check(viz.draw(build(), depth=depth).svg, "column")
+    assert check(viz.draw(build(), depth=depth).svg, "column", depth)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +125,7 @@ def test_a_picture_fits_a_notebooks_column(check, build, depth):
     ],
 )
 def test_a_picture_fills_a_slide(check, build, depth):
-    texts = check(viz.draw(build(), depth=depth, size="slide").svg, "slide")
+    texts = check(viz.draw(build(), depth=depth, size="slide").svg, "slide", depth)
     across = max(x["right"] for x in texts) - min(x["left"] for x in texts)
     assert across > 0.75 * 1920 or texts[0]["size"] > 30
 
@@ -121,7 +140,7 @@ def test_a_picture_fills_a_slide(check, build, depth):
 )
 def test_every_step_can_be_read(check, tmp_path, build, depth, size):
     for frame in viz.steps(build(), depth=depth, size=size).save(tmp_path / "step.svg"):
-        check(frame.read_text("utf-8"), size)
+        check(frame.read_text("utf-8"), size, depth)
 
 
 @pytest.mark.parametrize("sizes", [[2, 3, 1], [3, 4, 4, 1], [784, 100, 10]])

@@ -18,6 +18,12 @@ def scalar_network(xor, **_):
     return viz.steps(((xor.model([[0.5, 1.0]]) - 1) ** 2).sum(), depth="scalars", model=xor.model)
 
 
+def xor_network(**_):
+    model = nn.MLP([2, 2, 1], "tanh", "sigmoid", seed=0)
+    loss = nn.binary_cross_entropy(model([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0])
+    return viz.steps(loss, depth="neurons", example=1)
+
+
 def classifier(**_):
     model = nn.MLP([2, 3, 2], output="softmax", seed=0)
     loss = nn.cross_entropy(model([[0.5, -1.0], [1.0, 2.0]]), [1, 0])
@@ -29,7 +35,9 @@ def regression(**_):
     return viz.steps(nn.mse(model([[0.5, -1.0, 2.0]]), [1.0]), depth="neurons")
 
 
-@pytest.mark.parametrize("make", [sigmoid_neuron, scalar_network, classifier, regression])
+@pytest.mark.parametrize(
+    "make", [sigmoid_neuron, scalar_network, xor_network, classifier, regression]
+)
 def test_each_step_is_in_view_and_large_enough(opened, survey, xor, make):
     steps = make(xor=xor)
     page = opened(steps)
