@@ -47,6 +47,18 @@ def test_a_write_through_a_view_is_a_write_to_its_base():
     assert equation(viz.steps(u.sum()), "Forward pass: u")[0][1] == "(2, 3, 4) with [1:] ← (6, 8)"
 
 
+@pytest.mark.parametrize("label", [None, "h"])
+def test_each_version_of_a_written_tensor_has_its_name(label, texts):
+    x = Tensor([1.0, 2.0])
+    h = x * 2
+    h.label = label
+    h += 1
+    h *= x
+    loss = h.sum()
+    assert {"h#1 = x × 2", "h#2 = h#1 + 1", "h = h#2 × x"} <= set(texts(viz.draw(loss).svg))
+    assert "h#1 is what h holds until it is next written to" in viz.steps(loss)[1].sentence
+
+
 def test_longer_arrays_are_told_by_their_shapes():
     x = Tensor(np.arange(5.0))
     y = x * 2

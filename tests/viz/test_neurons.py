@@ -299,7 +299,7 @@ def test_a_relu_written_in_place_is_a_relu():
 def test_a_layer_that_is_not_recognised_is_not_taken_for_the_input():
     W, b, w = Tensor(np.ones((2, 3))), Tensor(np.zeros(3)), Tensor(np.ones(3))
     hidden = np.tanh(np.einsum("bi,ij->bj", np.ones((1, 2)), W) + b)
-    with pytest.raises(ValueError, match='comes from other weights. Use depth="ops"'):
+    with pytest.raises(ValueError, match=r'comes from other weights\. Use depth="ops"'):
         viz.draw(nn.mse(hidden @ w, [1.0]), depth="neurons")
 
 

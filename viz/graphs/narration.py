@@ -76,7 +76,7 @@ class Narrator:
         step.sentence = (
             f"Given {listed(given)}, the forward pass computes each value from those before it, "
             f"as far as {self.names[self.root]}."
-        )
+        ) + self._versions(self.leaves)
 
     def _value(self, step: Step) -> None:
         node: Any = step.node
@@ -98,7 +98,14 @@ class Narrator:
                 if is_off(self.seen(node))
                 else "."
             )
-        )
+        ) + self._versions([node])
+
+    def _versions(self, nodes: list[Node]) -> str:
+        """What a name such as h#1 means, for the first of these nodes that has one."""
+        for node in nodes:
+            if tensor := self.names.before_a_write(node):
+                return f" {self.names[node]} is what {tensor} holds until it is next written to."
+        return ""
 
     def _seed(self, step: Step) -> None:
         name, sought = self.names[step.node], self.sought(step.node)

@@ -34,7 +34,7 @@ def reason(node: Node, i: int, names: Names) -> str | None:
     if op is cross_entropy_op and i == 0:
         return f"The slope of −ln {x} is −1 / {x}, and only a class with a target above 0 gets it"
     if op is linalg.matmul:
-        return f"Each entry of {x} gets the sum of {out}'s gradient × the entry that it multiplied"
+        return f"Each entry of {x} gets a sum of {out}'s gradients × what it multiplied"
     return None
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from autograd import Node
 from autograd.graph.order import forward_order
+from autograd.graph.versions import earlier_versions
 from autograd.ops.op import quietly
 from viz.wording import holders
 from viz.wording.modules import Call, calls_in, is_module
@@ -47,14 +48,31 @@ class Names:
         self._last_resort = {x: usual.pop(x) for x in leaves}
         self.known: dict[Node, str] = in_containers | self.paths | usual | direct  # type: ignore[assignment]
         self._weights = {x for x in weights_in(order) if self._last_resort.get(x) != "x"}
+        self._versions = self._earlier_versions(order)
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
         self._spoken_for = set(self.known.values())
         self._invented = 0
 
+    def _own_name(self, node: Node) -> str | None:
+        return self.known.get(node) if node.label is None else printable(str(node.label))
+
+    def _earlier_versions(self, order: list[Node]) -> dict[Node, str]:
+        """What a Tensor `h` held before each write to it is h#1, h#2 and so on."""
+        inside, found = set(order), dict[Node, str]()
+        for node in dict.fromkeys([*self.known, *order]):
+            if (earlier := earlier_versions(node)) and (name := self._own_name(node)):
+                seen = [x for x in earlier if x in inside]
+                found |= {x: f"{name}#{n}" for n, x in enumerate(seen, 1)}
+        return found
+
+    def before_a_write(self, node: Node) -> str | None:
+        """The name of the Tensor of which this node is an earlier version, if it is one."""
+        return self._versions[node].rpartition("#")[0] if node in self._versions else None
+
     def given(self, node: Node) -> str | None:
         """A name that means something, at full length."""
-        name = self.known.get(node) if node.label is None else printable(str(node.label))
+        name = self._versions.get(node) or self._own_name(node)
         if not name and node.op is None and node.shape:  # a module wraps the array that it is given
             name = self._array_named(node.data)
         return name or self._last_resort.get(node)
@@ -81,8 +99,12 @@ class Names:
         node = node if node is self.root else behind(node)
         if node not in self._chosen:
             name = shortened(self.given(node) or self._invent(node), LONGEST_NAME)
-            self._taken[name] += 1
-            self._chosen[node] = name if self._taken[name] == 1 else f"{name}#{self._taken[name]}"
+            distinct = name
+            while self._taken[distinct]:
+                self._taken[name] += 1
+                distinct = f"{name}#{self._taken[name]}"
+            self._taken[distinct] += 1
+            self._chosen[node] = distinct
         return self._chosen[node]
 
     def _invent(self, node: Node) -> str:
