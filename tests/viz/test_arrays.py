@@ -8,6 +8,7 @@ import viz
 from autograd import Tensor, Value
 from autograd.backward.values import results_behind
 from viz.calculus.replay import replayed
+from viz.wording.symbols import Symbol
 
 
 def equation(steps, title):
@@ -36,7 +37,7 @@ def test_repeated_indices_add_up_and_a_mask_writes_one_number():
     np.add.at(t, [0, 0, 2], x)
     t[t > 2] = 0
     told = str(viz.steps(t.sum()))
-    assert "zeros with [[0, 0, 2]] += x" in told and "(3, 0, 4) with [[0, 2]] ← 0" in told
+    assert "zeros with [[0, 0, 2]] += x" in told and "t#2 with [[0, 2]] ← 0" in told
 
 
 def test_a_write_through_a_view_is_a_write_to_its_base():
@@ -89,8 +90,8 @@ def test_a_cross_entropy_reads_p_minus_y(depth, output, width, loss_of, texts):
     loss = loss_of(model(X), y)
     (step,) = [x for x in viz.steps(loss, depth=depth) if "(p − y) / 2" in str(x)]
     (found,) = step.contribution.values() if depth == "layers" else [step.contribution]
-    targets = np.eye(2)[y] if width == 2 else np.c_[y]
-    np.testing.assert_allclose(found, (model.predict(X) - targets) / 2)
+    errors = model.predict(X) - (np.eye(2)[y] if width == 2 else np.c_[y])
+    np.testing.assert_allclose(found, errors / 2)
     shown = texts(viz.draw(loss, depth=depth).svg)
     assert {f"p = {output}(z¹)", f"loss = {loss_of.__name__}(p, y)"} <= set(shown)
     assert "p − y" not in str(viz.steps(loss, depth=depth, seed=3))
@@ -102,6 +103,11 @@ def test_a_rule_has_no_factor_of_one_and_no_term_of_zero():
     assert steps[-2].terms[1].symbols == "(∂L/∂p = −1 / p)"
     q = Tensor([[0.5, 0.5]])
     assert "dq = −G × (y / q)" in str(viz.steps(nn.cross_entropy(q, [1])))
+
+
+def test_a_minus_sign_keeps_the_brackets_that_matter():
+    a, b = Symbol("a", 7.0), Symbol("b", 2.0)
+    assert [(-x).text for x in (a / b, a // b, a + b)] == ["−a / b", "−(a // b)", "−(a + b)"]
 
 
 def parameters_in(loss, **options):

@@ -7,7 +7,8 @@ import pytest
 
 import viz
 from autograd import Node, Tensor, gradients
-from tests.autograd.records import RECORDS, TINY
+from tests.autograd.record import TINY
+from tests.autograd.records import RECORDS
 
 WORKINGS = re.compile(r"\b(patch|kink|known_log|scatter|write)\(")
 

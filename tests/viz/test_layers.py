@@ -63,7 +63,7 @@ def test_a_layer_stays_whole_though_it_calls_an_activation():
     cell = nn.Recurrent(5, 2, seed=0)
     state = cell(X.reshape(3, 5, 5))
     out = cell(np.ones((3, 2, 5)), state=state * 2).sum()
-    assert forward_steps(out) == ["recurrent: Recurrent", "v2", "recurrent: Recurrent", "root"]
+    assert forward_steps(out) == ["recurrent: Recurrent", "v1", "recurrent: Recurrent", "root"]
 
 
 def test_a_state_that_a_module_keeps_belongs_to_the_call_that_made_it():

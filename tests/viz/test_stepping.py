@@ -12,7 +12,12 @@ from autograd.ops.op import BUILT_IN
 
 SECOND_INPUTS = {"patch": 0.0, "polygamma": 1.0}
 ELEMENTWISE = [
-    op for op in BUILT_IN.values() if op.elementwise and not op.discrete and len(op.rules) < 3
+    op
+    for op in BUILT_IN.values()
+    if op.elementwise
+    and not op.discrete
+    and len(op.rules) < 3
+    and op.name != "must_be_zero"  # a check inside rules, whose slope is NaN on purpose
 ]
 ON_ARRAYS = {
     "matmul": lambda x: x @ x.T,

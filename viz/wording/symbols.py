@@ -98,10 +98,19 @@ def written(op: Op, xs: Sequence[Symbol], params: Params, result: Any, tidy: boo
         if op is elementwise.multiply and x.text in ("1", "−1"):
             y = xs[1] if x.text == "1" else written(elementwise.negative, xs[1:], {}, result)
             return Symbol(y.text, result, y.binding)
+        if _swaps_last_axes(op, params) and x.binding == POWER and x.text[-1] == "ᵀ":
+            return Symbol(x.text[:-1], result)
         if op is elementwise.multiply and x is xs[1]:
             op = elementwise.square
     text, binding = _spelled(op, xs, params, np.shape(result))
     return Symbol(text, result, binding)
+
+
+def _swaps_last_axes(op: Op, params: Params) -> bool:
+    if op is not shapes.transpose_op:
+        return False
+    n = len(params["axes"])
+    return bool(params["axes"] == (*range(n - 2), n - 1, n - 2))
 
 
 def _spelled(
@@ -115,13 +124,13 @@ def _spelled(
         return x.raisable() + raised, POWER
     if op is elementwise.negative:
         # −(a / b) is −a / b, but it then holds together only as a product does.
-        is_product = x.binding == PRODUCT and x.text[0] != "−"
+        is_product = x.binding == PRODUCT and not re.search("^−|//|%", x.text)
         return (f"−{x.text}", PRODUCT) if is_product else ("−" + x.within(POWER), SIGN)
     if op is elementwise.known_log:
         return f"ln({x.text})", ATOM
     if op is elementwise.identity:
         return x.text, x.binding
-    if op is shapes.transpose_op and params["axes"] == (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2):
+    if _swaps_last_axes(op, params):
         return x.raisable() + "ᵀ", POWER
     if op is indexing.index:
         return x.within(ATOM) + places.place(params["key"]), ATOM

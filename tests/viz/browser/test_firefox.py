@@ -96,6 +96,16 @@ def test_the_player(firefox, survey, five, tmp_path):
     assert firefox.texts(".numbers") == ["0.01", "0.0801", "0.08"]
 
 
+def test_the_neuron_view(firefox, survey, tmp_path):
+    loss = nn.cross_entropy(nn.MLP([2, 3, 2], output="softmax", seed=3)([[0.5, -1.2]]), [1])
+    (path,) = viz.steps(loss, depth="neurons").save(tmp_path / "neurons.html")
+    for width, height, least in (390, 780, 11), (830, 900, 11), (1280, 720, 14):
+        firefox.open(path, width, height)
+        found = firefox.evaluate(f"({survey})()")
+        assert found["outOfView"] == found["cutOff"] == found["overlaps"] == []
+        assert found["steps"] == 19 and found["numbers"] >= least
+
+
 def test_the_playground(firefox, tmp_path):
     model, X, y = nn.MLP([2, 3, 1], seed=0), [[0.0, 1], [1, 1], [1, 0]], [1.0, 0, 1]
     optimizer = nn.Adam(model.parameters(), lr=0.1)
