@@ -14,7 +14,7 @@ from autograd.backward.general import gradients
 from autograd.debugging.checking import check_grad, numerical_grad
 from autograd.debugging.nans import debug, find_nan
 from autograd.debugging.unrolling import unroll
-from autograd.errors import GradientError, NonFiniteError
+from autograd.errors import EagerWarning, GradientError, NonFiniteError
 from autograd.graph.modes import no_grad
 from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor
@@ -51,8 +51,9 @@ def detach(x: Any) -> Any:
 
 
 __all__ = [
-    "GradientError", "Node", "Noise", "NonFiniteError", "Tensor", "Value", "check_grad", "debug",
-    "detach", "find_nan", "gelu", "grad", "gradients", "hessian", "jacobian", "jit", "jvp",
-    "log_softmax", "logsumexp", "no_grad", "numerical_grad", "primitive", "relu", "sigmoid", "silu",
-    "softmax", "softplus", "stack", "step", "unroll", "value_and_grad", "vjp", "where",
+    "EagerWarning", "GradientError", "Node", "Noise", "NonFiniteError", "Tensor", "Value",
+    "check_grad", "debug", "detach", "find_nan", "gelu", "grad", "gradients", "hessian", "jacobian",
+    "jit", "jvp", "log_softmax", "logsumexp", "no_grad", "numerical_grad", "primitive", "relu",
+    "sigmoid", "silu", "softmax", "softplus", "stack", "step", "unroll", "value_and_grad",
+    "vjp", "where",
 ]  # fmt: skip

@@ -7,3 +7,7 @@ class GradientError(TypeError):
 
 class NonFiniteError(FloatingPointError):
     """An op made a NaN or an infinity inside `with autograd.debug():`."""
+
+
+class EagerWarning(UserWarning):
+    """Code that was to be compiled has been running eagerly for long enough to matter."""

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import sys
+import time
+import traceback
 import types
+import warnings
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from autograd.compiler import fallback
 from autograd.compiler.attempts import Specialisation
+from autograd.compiler.captures.libraries import library_of
+from autograd.compiler.explaining import explain
 from autograd.compiler.fallback import Call
 from autograd.compiler.runtime import batches
 from autograd.compiler.signatures import HasNodes, describe
@@ -18,6 +25,7 @@ from autograd.compiler.trace import Untraceable
 from autograd.compiler.tracer import one_at_a_time
 from autograd.compiler.variants import RealRun, Variant
 from autograd.engine import Engine
+from autograd.errors import EagerWarning
 from autograd.graph.conversion import holds_nodes
 from autograd.graph.modes import collector_paused, mode
 from autograd.transforms import trees
@@ -25,6 +33,8 @@ from autograd.transforms import trees
 MOST_SIGNATURES = 64
 FREE_ATTEMPTS = 10
 """Further ones are earned: by 8 calls that run compiled code, or by 256 that do not."""
+WORTH_A_WARNING = 1.0
+"""Seconds spent in eager calls."""
 NESTED = "it was called on nodes, inside another transform, or under debug()"
 TOO_CLOSE = "a condition is so close that rounding decides it"
 
@@ -44,6 +54,7 @@ class Jitted:
         self.last_trace = ""
         """Why the latest trace was needed."""
         self.native_calls = self._other_calls = self._attempts = 0
+        self._eager_seconds = 0.0
         self._integers_are_floats = False
         self._known: dict[Any, Specialisation] = {}
 
@@ -133,8 +144,24 @@ class Jitted:
                     del self._known[next(iter(self._known))]
                 with collector_paused():
                     return self._attempt(known, cause, call, run_new, batched)
-        self.reason = why
-        return fallback.run_either_way(self.f, call, known.on_nodes)
+        self.reason, start = why, time.perf_counter()
+        result = fallback.run_either_way(self.f, call, known.on_nodes)
+        self._note_eager_time(time.perf_counter() - start)
+        return result
+
+    def _note_eager_time(self, seconds: float) -> None:
+        before, self._eager_seconds = self._eager_seconds, self._eager_seconds + seconds
+        if before < WORTH_A_WARNING <= self._eager_seconds:
+            stack = traceback.walk_stack(sys._getframe())
+            frames = [frame.f_globals.get("__name__") for frame, _ in stack]
+            ours = takewhile(lambda name: library_of(name) in ("autograd", "nn"), frames)
+            warnings.warn(
+                f"{self._name()} is running eagerly, which may be many times slower, because "
+                f"{self.reason}. docs/jit.md says what compiles. To run it eagerly without this "
+                "warning, pass jit=False, or remove autograd.jit",
+                EagerWarning,
+                stacklevel=len(list(ours)) + 1,
+            )
 
     def _specialisation(self, key: Any, objects: list[Any]) -> tuple[Specialisation, str]:
         """What is known for this kind of arguments, and why none of it served."""
@@ -197,6 +224,26 @@ class Jitted:
             return trees.map_leaves(mode.engine.as_plain, fallback.run(self.f, call, False))
         return fallback.run_either_way(self.f, call, on_nodes=mode.engine.watch is not None)
 
+    def explain(self) -> str:
+        """The program that ran last: its kernels, its calls to Python, its guards and its cause.
+
+        >>> from autograd import jit
+        >>> fast = jit(lambda x: np.exp(2 * x).sum())
+        >>> _ = fast(np.ones(100))
+        >>> print(fast.explain())  # doctest: +ELLIPSIS
+        <lambda> is compiled to 1 kernel and 0 calls back to Python.
+        ...
+        1. A kernel over one number
+             t1 = multiply(2, argument0)                      100
+             t2 = exp(t1)                                     100
+             t3 = sum(t2, axis=(0,))                          one number, stored
+        ...
+        """
+        return explain(self._name(), self.latest, self.reason, self.last_trace)
+
+    def _name(self) -> str:
+        return getattr(self, "__name__", type(self.f).__name__)
+
     def over_batches(self, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:
         """Call the function on batch after batch of rows, without returning to Python in between.
 
@@ -219,7 +266,7 @@ class Jitted:
 
     def __repr__(self) -> str:
         state = "compiled" if self.compiled else f"not compiled: {self.reason}"
-        return f"<jit of {getattr(self, '__name__', type(self.f).__name__)}, {state}>"
+        return f"<jit of {self._name()}, {state}>"
 
 
 def _float_if_integer(x: Any) -> Any:

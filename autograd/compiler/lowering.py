@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from autograd.compiler import strided
 from autograd.compiler.llvm.arithmetic import ON_FLOATS, ON_INTEGERS
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
+from autograd.compiler.plan import PythonCall
 from autograd.compiler.trace import Traced
 from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
@@ -233,25 +235,19 @@ class Lowering:
         return positions
 
     def _call(self, node: Any) -> Any:
-        """Leave one op to NumPy, in the middle of native code."""
-        op, params = node.op, node.params
-        nodes = [x for x in node.inputs if isinstance(x, Traced)]
-        template = [None if isinstance(x, Traced) else x for x in node.inputs]
-        numbers = [not x.is_array for x in nodes]
-        of_values = not node.is_array and all(numbers)
+        kinds = {True: np.ndarray, False: float}
+        template = tuple([kinds[x.is_array] if type(x) is Traced else x for x in node.inputs])
+        key = tuple([_key(x) for x in (*template, *chain(*node.params.items()))])
+        call = PythonCall(node.op, node.params, template, key)
+        arguments = [self.lowered[x] for x in node.inputs if type(x) is Traced]
+        return self.b.call(call, node.dtype, node.shape, *arguments)
 
-        def compute(out: np.ndarray, *arrays: np.ndarray) -> None:
-            given = (a.item() if number else a for a, number in zip(arrays, numbers))
-            inputs = [next(given) if x is None else x for x in template]
-            if op.value is np.matmul:
-                op.on_arrays(inputs, {"out": out})
-                return
-            result = op.on_floats(*inputs) if of_values else op.on_arrays(inputs, params)
-            if np.shape(result) != out.shape:
-                raise ValueError("the result's shape depends on the data")
-            out[...] = result
 
-        return self.b.call(compute, node.dtype, node.shape, *[self.lowered[x] for x in nodes])
+def _key(x: Any) -> Any:
+    """Equal for two constants only if they surely mean the same."""
+    if type(x) is tuple:
+        return tuple(map(_key, x))
+    return repr(x) if type(x) in (bool, int, float, str) else id(x)
 
 
 def _fits(n: int, dtype: Any) -> bool:

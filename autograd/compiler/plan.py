@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd.compiler.strided import Strided, row_major
+from autograd.ops.op import Op, Params
 
 ALIGNMENT = 64
 LARGEST_COPY = 1 << 16  # bytes; larger arguments and results are used where they lie
@@ -73,8 +74,34 @@ class Inputs:
                 self.end += aligned(nbytes)
 
 
+@dataclass(frozen=True)
+class PythonCall:
+    """One op that is left to NumPy, in the middle of native code. Equal calls are made once."""
+
+    op: Op
+    params: Params = field(compare=False)
+    template: tuple[Any, ...] = field(compare=False)
+    """The op's inputs: the constants, and `float` or `np.ndarray` for each that is computed."""
+    key: Any = None
+
+    def __call__(self, out: np.ndarray, *arrays: np.ndarray) -> None:
+        op, given = self.op, iter(arrays)
+        inputs = [
+            next(given) if x is np.ndarray else next(given).item() if x is float else x
+            for x in self.template
+        ]
+        if op.value is np.matmul:
+            op.on_arrays(inputs, {"out": out})
+            return
+        of_values = not out.shape and not any(isinstance(x, np.ndarray) for x in inputs)
+        result = op.on_floats(*inputs) if of_values else op.on_arrays(inputs, self.params)
+        if np.shape(result) != out.shape:
+            raise ValueError("the result's shape depends on the data")
+        out[...] = result
+
+
 class Step(NamedTuple):
-    """One call: `kernel(pointers to the places, 0, parts)`. A Python function gets arrays."""
+    """One call: `kernel(pointers to the places, 0, parts)`. A `PythonCall` gets arrays."""
 
     kernel: Any
     places: list[Place]
@@ -84,6 +111,8 @@ class Step(NamedTuple):
     """A rough estimate of its cost."""
     period: int = 1
     """It runs on one batch in this many, a power of two."""
+    source: Any = None
+    """What it was made from, for `explain`."""
 
 
 @dataclass

@@ -36,6 +36,7 @@ class Program:
         read = {x: trace.captured[x] for x in captured}
         self.written = [port for port, _ in written.values()]
         self.seen_by_views = trace.seen_by_views
+        self.conditions, self.checks_indices = trace.conditions, bool(trace.lookups)
         self.in_place = written.keys() - trace.rebound
         # Sorted, so that programs which share their state also share its layout.
         state = {_layout_order(port): (port, x) for x, port in read.items()}
@@ -99,7 +100,8 @@ class Program:
 
     def _copy_rows(self, batch: Place, data: Place) -> Step:
         nbytes, rows = batch.buffer.nbytes, batch.shape[0]
-        return Step(CopyRows(nbytes // rows), [batch, data, self.rows], rows, nbytes / 4)
+        places, purpose = [batch, data, self.rows], "A kernel that copies the batch's rows"
+        return Step(CopyRows(nbytes // rows), places, rows, nbytes / 4, source=purpose)
 
 
 def _flush_steps(arrays: list[Place]) -> list[Step]:
@@ -111,7 +113,8 @@ def _flush_steps(arrays: list[Place]) -> list[Step]:
         if end == (x.buffer.start, x.dtype):
             steps[-1] = steps[-1]._replace(parts=steps[-1].parts + blocks)
         else:
-            steps.append(Step(FlushTiny(x.dtype), [x], blocks, period=32))
+            purpose = "A kernel that sets nearly subnormal state to 0, once in 32 batches"
+            steps.append(Step(FlushTiny(x.dtype), [x], blocks, period=32, source=purpose))
         end = (x.buffer.start or 0) + blocks * ALIGNMENT, x.dtype
     return steps
 

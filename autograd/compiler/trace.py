@@ -56,6 +56,8 @@ class Trace:
     """All the other entries, each after its inputs."""
     guards: list[tuple[Traced, bool]] = field(default_factory=list)
     """The conditions that the function asked about, and how each came out."""
+    conditions: list[str] = field(default_factory=list)
+    """The same in words."""
     lookups: list[Traced] = field(default_factory=list)
     """Ops at traced indices, whose bounds must be checked even if their results are not used."""
     written: dict[tuple[int, str], tuple[Port, Traced]] = field(default_factory=dict)

@@ -207,8 +207,11 @@ class Tracer(Journal):
         return tuple(inputs)
 
     def truth(self, node: Node) -> bool:
-        self.trace.guards.append((self.entry_of(node), bool(node._numbers)))
-        return self.trace.guards[-1][1]
+        entry, truth = self.entry_of(node), bool(node._numbers)
+        self.trace.guards.append((entry, truth))
+        if not self._inlining:
+            self.trace.conditions.append(f"the condition at {_asking_line()} is {truth}")
+        return truth
 
     def is_plain(self, x: object) -> bool:
         if not isinstance(x, Node):
@@ -301,6 +304,13 @@ class Tracer(Journal):
 
 def _own(x: Any) -> Any:
     return x.copy() if isinstance(x, np.ndarray) else x
+
+
+def _asking_line() -> str:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("autograd."):
+        frame = frame.f_back
+    return f"line {frame.f_lineno} of {frame.f_code.co_qualname}"
 
 
 def _watched_hash(node: Node) -> int:

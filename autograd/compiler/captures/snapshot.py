@@ -63,6 +63,12 @@ class Snapshot:
     def watch_generator(self, generator: Any) -> None:
         self._generators.append((generator, _state(generator)))
 
+    def names(self) -> list[str]:
+        """Those of the watched names that hold numbers or data, for a learner to read."""
+        data = (int, float, str, np.ndarray, list, dict, tuple, set)
+        found = [name for _, name, x in self._lookups if isinstance(x, data) and name[0] != "_"]
+        return sorted(set(found))
+
     def arrays(self) -> list[np.ndarray]:
         return [array for array, _ in self._arrays]
 

@@ -73,21 +73,39 @@ def module_text(kernels: Iterable[Kernel], triple: str) -> str:
     return "\n".join([*definitions, *sorted(declarations), attributes])
 
 
+def _new_machine(cpu: str = "", features: str = "") -> llvm.TargetMachine:
+    # The text is already vectorised and unrolled, so LLVM only has to pick instructions.
+    system = llvm.Target.from_triple(llvm.get_process_triple())
+    return system.create_target_machine(cpu, features, opt=1, jit=True)
+
+
+_shared_machine = cache(_new_machine)  # one that has generated code holds a megabyte of tables
+
+
+def _machine_code(kernels: Iterable[Kernel], host: Target) -> bytes:
+    machine = _shared_machine(host.cpu, host.features)
+    text = module_text(kernels, llvm.get_process_triple())
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        module.verify()
+        return machine.emit_object(module)
+
+
+def _loaded(code: bytes) -> llvm.ExecutionEngine:
+    """An engine that only links and owns the code. It generates none, so it stays small."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return engine
+
+
 def compile_kernels(kernels: Iterable[Kernel]) -> dict[Kernel, Code]:
     """Machine code for each kernel. The new ones are compiled together, in one module."""
     host, wanted = target(), dict.fromkeys(kernels)
     with _lock:
         new = [kernel for kernel in wanted if (host, kernel) not in _compiled]
         if new:
-            # The text is already vectorised and unrolled, so LLVM only has to pick instructions.
-            triple = llvm.get_process_triple()
-            machine = llvm.Target.from_triple(triple).create_target_machine(
-                host.cpu, host.features, opt=1, jit=True
-            )
-            module = llvm.parse_assembly(module_text(new, triple), llvm.create_context())
-            module.verify()
-            engine = llvm.create_mcjit_compiler(module, machine)
-            engine.finalize_object()
+            engine = _loaded(_machine_code(new, host))
             for i, kernel in enumerate(new):
                 _compiled[host, kernel] = Code(engine.get_function_address(f"kernel{i}"), engine)
         for kernel in wanted:

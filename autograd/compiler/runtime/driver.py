@@ -3,18 +3,22 @@
 A step is five words: a kernel, its pointers, its number of parts, how many threads may share them,
 and its period. Each helper has a mailbox. The driver posts a share there, does its own, and then
 takes back any share that has not been picked up, so a helper that is late or asleep costs nothing.
+
+A step whose kernel is 0 is Python's. The driver notes the `NEXT` step and returns, and is called
+again afterwards. A callback would lose any Ctrl-C that came just as it began.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX, Function, Vector
 from autograd.compiler.plan import ALIGNMENT
 
-STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS, DONE = range(8)  # driver's arguments
+STEPS, COUNT, MAILBOXES, ROWS, BATCH_BYTES, RESULT, RESULTS, DONE, NEXT = range(9)  # its arguments
 MAILBOX_WORDS = 16  # two cache lines: state, kernel, pointers, start, stop
 IDLE, POSTED, TAKEN = range(3)
 PATIENCE = 3_000_000  # polls before a helper goes back to sleep: a millisecond or two
@@ -58,6 +62,9 @@ class Driver:
 
         def step(batch: Vector, i: Vector) -> None:
             job = f.offset(steps, INDEX, i * 5)
+            in_python = _word(f, job, 0).compare("eq", 0)
+            f.store(f.offset("%args", INDEX, NEXT), f.constant(0).replace(in_python, i + 1))
+            f.fail_unless(in_python.op("xor", 1), (stop - batch).convert("trunc", np.int32))
             due = (_word(f, "%args", DONE) + 1).op("and", _word(f, job, 4) - 1).compare("eq", 0)
             f.when(due, lambda: run(batch, job))
 
@@ -95,7 +102,9 @@ class Driver:
             f.when(threads.compare("eq", 1), single)
 
         def one_batch(batch: Vector) -> None:
-            f.loop(0, _word(f, "%args", COUNT), lambda i: step(batch, i))
+            first, count = _word(f, "%args", NEXT), _word(f, "%args", COUNT)
+            f.store(f.offset("%args", INDEX, NEXT), f.constant(0))
+            f.when(first.compare("lt", count), lambda: f.loop(first, count, partial(step, batch)))
             f.store(f.offset(results, FLOAT, batch), f.load(result, FLOAT))
             rows = _word(f, "%args", ROWS) + _word(f, "%args", BATCH_BYTES)
             f.store(f.offset("%args", INDEX, ROWS), rows)

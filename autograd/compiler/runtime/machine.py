@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.llvm import native
-from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place, Step
+from autograd.compiler.plan import ALIGNMENT, Buffer, Inputs, Place
 from autograd.compiler.program import Program
 from autograd.compiler.runtime import driver
-from autograd.compiler.runtime.threads import Pace
+from autograd.compiler.runtime.threads import ThreadChoice
 from autograd.compiler.trace import Port
 from autograd.engine import Engine
 from autograd.graph.versions import note_write
@@ -34,7 +34,6 @@ class Memory:
         raw = np.zeros(nbytes + ALIGNMENT + 8, np.uint8)
         self.arena = raw[-raw.ctypes.data % ALIGNMENT :]
         self.borrowed: dict[Buffer, np.ndarray] = {}
-        self.interrupts: list[BaseException] = []
 
     def array(self, place: Place) -> np.ndarray:
         buffer, size = place.buffer, place.dtype.itemsize
@@ -45,15 +44,6 @@ class Memory:
         strides = [stride * size for stride in place.strides]
         return np.ndarray(place.shape, place.dtype, memory, place.byte_offset, strides)
 
-    def call_python(self, step: Step, *unused: Any) -> int:
-        """An error counts as a failed guard, so that running the function again will raise it."""
-        try:
-            step.kernel(*map(self.array, step.places))
-        except BaseException as error:
-            self.interrupts += [] if isinstance(error, Exception) else [error]
-            return 1
-        return 0
-
 
 class Machine:
     def __init__(self, program: Program) -> None:
@@ -61,7 +51,7 @@ class Machine:
         for place, contents in program.plan.preset:
             self.memory.array(place)[...] = contents
         self._link()
-        self._pace = Pace() if max(program.threads, default=1) > 1 else None
+        self._thread_choice = ThreadChoice() if max(program.threads, default=1) > 1 else None
         self._pack_captured, self._captured_slots = self._ports(program.captured)
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
         self._numbers_read = program.ports[: program.captured.numbers]
@@ -89,25 +79,22 @@ class Machine:
                 self._pointers[i] = buffer.contents.ctypes.data + place.byte_offset
             else:
                 self._pointers[i] = base + (buffer.start or 0) + place.byte_offset
-        table, pointers, self._callbacks = [], self._pointers.ctypes.data, []
+        table, pointers = [], self._pointers.ctypes.data
         for step, threads in zip(program.steps, program.threads):
-            if callable(step.kernel):
-                self._callbacks.append(native.KERNEL(partial(self.memory.call_python, step)))
-                address = ctypes.cast(self._callbacks[-1], ctypes.c_void_p).value
-            else:
-                address = program.code[step.kernel].address
+            address = 0 if callable(step.kernel) else program.code[step.kernel].address
             table.append((address, pointers, step.parts, threads, step.period))
             pointers += 8 * len(step.places)
-        self._table, self._header = np.array(table, np.int64), np.zeros(8, np.int64)
+        self._table, self._header = np.array(table, np.int64), np.zeros(9, np.int64)
         self._header[[driver.STEPS, driver.COUNT]] = self._table.ctypes.data, len(table)
         header, entry = self._header.ctypes.data, program.code[driver.Driver()].address
         self._point(program.rows.buffer, header + 8 * driver.ROWS)
-        self._drive = partial(native.KERNEL(entry), ctypes.c_void_p(header), ctypes.c_int64(0))
+        self._drive = partial(native.KERNEL(entry), ctypes.c_void_p(header))
         self._once: Callable[[], int] | None = None
         if not table:
             self._once = int
         elif program.cycles < _SHORT and not program.calls_python:
-            self._once = partial(_HOLDING_THE_LOCK(entry), *self._drive.args, ctypes.c_int64(1))
+            span = ctypes.c_int64(0), ctypes.c_int64(1)
+            self._once = partial(_HOLDING_THE_LOCK(entry), *self._drive.args, *span)
 
     def _point(self, buffer: Buffer, address: int) -> None:
         for i, offset in self._borrowers.get(buffer, ()):
@@ -153,13 +140,19 @@ class Machine:
         """How many of the batches were left undone, because a guard failed."""
 
         def drive(mailboxes: int) -> int:
-            self._header[driver.MAILBOXES] = mailboxes
-            return self._drive(batches)
+            header = self._header
+            header[driver.MAILBOXES], header[driver.NEXT] = mailboxes, 0
+            left = self._drive(0, batches)
+            while header[driver.NEXT]:
+                step = self.program.steps[header[driver.NEXT] - 1]
+                try:
+                    step.kernel(*map(self.memory.array, step.places))
+                except Exception:  # like a failed guard: running the function again will raise it
+                    break
+                left = self._drive(batches - left, batches)
+            return left
 
-        left = self._pace.run(batches, drive) if self._pace else self._drive(batches)
-        if self.memory.interrupts:
-            raise self.memory.interrupts.pop()
-        return left
+        return self._thread_choice.run(batches, drive) if self._thread_choice else drive(0)
 
     def call(self, numbers: Sequence[float], arrays: Sequence[np.ndarray]) -> Any:
         """The numbers and arrays that come out, or None if a guard failed and nothing changed."""

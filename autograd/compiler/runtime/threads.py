@@ -63,7 +63,7 @@ def helpers() -> Iterator[int]:
         team.busy.release()
 
 
-class Pace:
+class ThreadChoice:
     """Whether a program runs quicker with helpers. On a busy machine, waiting for them is slower.
 
     The results are the same either way, so it tries both, and looks again ever more rarely. The

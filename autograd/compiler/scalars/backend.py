@@ -8,7 +8,7 @@ the interpreter spends its time in tight loops. Results match eager Values bit f
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
@@ -145,9 +145,11 @@ class ScalarBackend:
             strides = np.empty(np.shape(x), np.int8).strides
             outputs.append(Place(slots, FLOAT, np.shape(x), strides, start))
             start += np.size(x)
-        step = Step(
-            Interpreter(), [constant_place(code), Place(slots, FLOAT, (), ())], cycles=len(code)
-        )
+        counts: Counter[str] = Counter()
+        for (_, name, terms), run in runs.items():
+            counts[f"sum of {terms} products" if terms else name] += len(run)
+        places = [constant_place(code), Place(slots, FLOAT, (), ())]
+        step = Step(Interpreter(), places, cycles=len(code), source=counts)
         constants = Place(slots, FLOAT, (len(self.values),), (1,), self.inputs)
         return Plan(
             [step], outputs, slots.nbytes, [(constants, np.array(list(self.values.values())))]

@@ -87,7 +87,8 @@ def _step(group: Group) -> Step:
     if x.kind != "call":
         return kernel_step(group)
     x.place = x.place or new_place(x.shape, x.dtype)
-    return Step(x.detail, [x.place, *map(place_of, x.args)], cycles=1e4 + x.place.buffer.nbytes)
+    places = [x.place, *map(place_of, x.args)]
+    return Step(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)
 
 
 def _allocate(steps: list[Step], outputs: list[Place], top: int) -> int:

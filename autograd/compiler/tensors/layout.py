@@ -150,4 +150,4 @@ def kernel_step(group: Group) -> Step:
     for x in code.free.values():
         moving = iter(dense)
         x.place = x.place._replace(strides=tuple(0 if n == 1 else next(moving) for n in x.shape))
-    return Step(kernel, [place for place, _ in code.pointers], kernel.parts, cost)
+    return Step(kernel, [place for place, _ in code.pointers], kernel.parts, cost, source=group)

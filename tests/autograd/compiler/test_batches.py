@@ -152,7 +152,7 @@ def test_helpers_are_used_only_while_they_help(monkeypatch, quicker_with_helpers
         now[0] += 1 if used[-1] == quicker_with_helpers else 2
         return 0
 
-    pace = threads.Pace()
+    pace = threads.ThreadChoice()
     for _ in range(100):
         pace.run(10, drive)
     assert 85 < used.count(quicker_with_helpers) < 100
@@ -168,7 +168,7 @@ def test_helpers_that_are_slow_to_start_are_found_to_help(monkeypatch):
         now[0] += 2 if not mailboxes else 1 if awake else 3
         return 0
 
-    pace = threads.Pace()
+    pace = threads.ThreadChoice()
     for _ in range(140):
         pace.run(10, drive)
     assert used[40:].count(True) > 90
