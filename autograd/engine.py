@@ -57,7 +57,7 @@ class Engine:
         """Assign to "data" or "grad". With `copy=False`, the node takes over an array that fits."""
         if field == "grad":
             zero = numbers is None or (type(numbers) in (int, float) and numbers == 0)
-            empty = None if isinstance(node, Tensor) else 0.0
+            empty = None if isinstance(node, Tensor) else 0
             node._grad = empty if zero else fitted(numbers, node)
         elif numbers is not node._numbers or node.op is not None:  # or it was `x.data -= y`
             node._check_leaf("its data follows from its inputs")
@@ -79,7 +79,7 @@ class Engine:
     def store_gradient(self, node: Any, g: Any) -> None:
         """The end of `backward()`: a leaf adds to what it holds, and others are overwritten."""
         if not isinstance(node, Tensor):
-            node._grad = (g or 0.0) + (node._grad if node.op is None else 0.0)
+            node._grad = (0 if g is None else g) + (node._grad if node.op is None else 0)
         elif node.op is None:
             if g is not None:
                 before = 0.0 if node._grad is None else node._grad
@@ -89,6 +89,14 @@ class Engine:
         else:  # rules pass arrays on as they are, so this one is copied when someone looks
             node._grad = np.asarray(g).view()
             node._grad.setflags(write=False)
+
+    def has_gradient(self, node: Any) -> bool:
+        if not isinstance(node, Tensor):
+            return type(node._grad) is not int  # it is the integer 0 until something is added
+        if node._grad is None:
+            return False
+        only_shown = hasattr(node, "_blank") and node._grad is node._blank()
+        return not only_shown or bool(node._grad.any())
 
     def as_seen(self, node: Any) -> tuple[Any, ...]:
         """A node's inputs, with stand-ins for any leaves that have changed since its op ran."""

@@ -36,6 +36,8 @@ class Program:
         read = {x: trace.captured[x] for x in captured}
         self.written = [port for port, _ in written.values()]
         self.seen_by_views = trace.seen_by_views
+        self.assumed = trace.assumed
+        self.cleared = {key for key, given in trace.given_gradient.items() if not given}
         self.conditions, self.checks_indices = trace.conditions, bool(trace.lookups)
         self.in_place = written.keys() - trace.rebound
         # Sorted, so that programs which share their state also share its layout.

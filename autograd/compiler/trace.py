@@ -64,6 +64,10 @@ class Trace:
     """What each port ends up holding, by its node's id and its field."""
     rebound: set[tuple[int, str]] = field(default_factory=set)
     """Those that were assigned with `=`, and not only changed in place."""
+    given_gradient: dict[tuple[int, str], bool] = field(default_factory=dict)
+    """For each `.grad` that was assigned: False if it was last cleared."""
+    assumed: list[tuple[Any, bool]] = field(default_factory=list)
+    """Older nodes whose `has_grad` was asked for, and the answers."""
     seen_by_views: set[tuple[int, str]] = field(default_factory=set)
     """Those that were written to as Tensors, with `p -= step` or the like, so that views follow."""
 

@@ -255,10 +255,21 @@ class Tracer(Journal):
 
     def write(self, node: Any, field: str, numbers: Any, copy: bool = True) -> None:
         key = id(node), field
+        if field == "grad":
+            cleared = numbers is None or (type(numbers) in (int, float) and numbers == 0)
+            self.trace.given_gradient[key] = not cleared
         if key not in self._handed_out or numbers is not self._handed_out[key]:  # as after `-=`
             self._store(Port(node, field), 0.0 if numbers is None and field == "grad" else numbers)
             self._forget(key)
             self.trace.rebound.add(key)
+
+    def has_gradient(self, node: Any) -> bool:
+        if (id(node), "grad") in self.trace.given_gradient:
+            return self.trace.given_gradient[id(node), "grad"]
+        if node.order >= self.start:
+            return self.gradients.get(node.order) is not None
+        self.trace.assumed.append((node, super().has_gradient(node)))
+        return self.trace.assumed[-1][1]
 
     def _forget(self, key: tuple[int, str]) -> None:
         if key in self._handed_out:
@@ -297,7 +308,9 @@ class Tracer(Journal):
 
     def wrote(self, base: Tensor) -> None:
         if id(base) in self._port_of:
-            self._store(self._port_of[id(base)], base)
+            node, field = self._port_of[id(base)]
+            self._store(Port(node, field), base)
+            self.trace.given_gradient.update({(id(node), field): True} if field == "grad" else {})
         elif base.order < self.start:
             self.trace.seen_by_views.add((id(base), "data"))
 

@@ -63,8 +63,8 @@ class RealRun:
         self.result: Any = None
         self.error: Exception | None = None
         try:
-            with switched(engine=self.journal), self.observer.observing(is_real=True):
-                result = fallback.run(f, call, on_nodes)
+            with switched(engine=self.journal):
+                result = self.observer.observe(lambda: fallback.run(f, call, on_nodes), True)
             self.result = trees.map_leaves(as_plain_data, result)
         except Exception as error:
             self.error = error
@@ -116,8 +116,7 @@ class RealRun:
         nodes: list[Node] = []
         try:
             with tracer.listening(), np.errstate(all="ignore"):
-                with observer.observing(is_real=False):
-                    result = f(*args, **kwargs)
+                result = observer.observe(lambda: f(*args, **kwargs), is_real=False)
                 if observer.catches:  # an error that it would catch must send the call back to it
                     for node in tracer.may_raise:
                         bool(logic.isfinite(node))

@@ -68,6 +68,11 @@ class Access(Operators):
         self._trainable = bool(trainable)  # type: ignore[misc]
 
     @property
+    def has_grad(self) -> bool:
+        """Whether a backward pass or an assignment has given it a gradient since `grad = 0`."""
+        return mode.engine.has_gradient(self)
+
+    @property
     def dtype(self) -> np.dtype[Any]:
         if not self.shape:
             # On a list of nodes, np.mean and np.var end by forcing the result into its `dtype`,

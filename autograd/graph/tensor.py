@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from typing import Any
+from weakref import ref
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -35,12 +36,14 @@ class Tensor(Node):
     """
 
     __slots__ = (
-        "_checked", "_history", "_inputs", "_operands", "_origin", "_sealed", "_view", "params",
-        "shape",
+        "_blank", "_checked", "_history", "_inputs", "_operands", "_origin", "_sealed", "_view",
+        "params", "shape",
     )  # fmt: skip
     _sealed: bool
     """It holds floats that nothing will change, so ops need no copy of them. A leaf stays so until
     `.data` hands its array out: that is copy-on-write."""
+    _blank: ref[np.ndarray]
+    """The zeros that `.grad` showed while there was no gradient."""
     _history: History | None
     _view: View | None
     _checked: int
@@ -123,6 +126,7 @@ class Tensor(Node):
     def _gradient(self) -> np.ndarray:
         if self._grad is None:
             self._grad = np.zeros(self.shape, self._numbers.dtype)
+            self._blank = ref(self._grad)
         elif not self._grad.flags.writeable:  # shared with other nodes until someone looks
             self._grad = self._grad.copy()
         return self._grad

@@ -82,7 +82,7 @@ class Value(Node):
         self.order = next(clock)
         self.label = checked_label(label)
         self._trainable = trainable
-        self._numbers = self._grad = 0.0
+        self._numbers, self._grad = 0.0, 0
         self.data = data
 
     __add__, __radd__ = binary(ops.add)

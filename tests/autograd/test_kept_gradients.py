@@ -135,3 +135,30 @@ def test_aux_comes_back_as_plain_data_eagerly_and_compiled():
     for run in (f, jit(f)):
         (value, aux), gradient = run(np.array([1.0, 2.0]))
         assert (value, aux["double"].tolist(), gradient.tolist()) == (5, [2, 4], [2, 4])
+
+
+@pytest.mark.parametrize("kind", [Value, Tensor])
+@pytest.mark.parametrize("run", [lambda f: f, jit], ids=["eager", "compiled"])
+def test_has_grad_tells_a_gradient_of_zero_from_none(kind, run):
+    used, unused = kind(0.0), kind(1.0)
+
+    @run
+    def backward():
+        used.grad = unused.grad = 0
+        (used * used).backward()
+
+    @run
+    def decay():
+        for p in (used, unused):
+            if p.has_grad:
+                p.data = p.data / 2
+
+    assert (used.grad, used.has_grad) == (0, False)
+    for _ in range(2):
+        backward()
+        decay()
+        assert (used.grad, unused.grad, used.has_grad, unused.has_grad) == (0, 0, True, False)
+    assert unused.data == 1
+    unused.grad = 1.0
+    decay()
+    assert unused.data == 0.5

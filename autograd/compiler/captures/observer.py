@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
@@ -51,15 +50,17 @@ class Observer:
         self.snapshot.watch_generator(np.random.mtrand._rand)  # which libraries draw from
         self._guarded(self.walk.visit, *roots)
 
-    @contextmanager
-    def observing(self, is_real: bool) -> Iterator[None]:
-        """Observe the block. Other tools hear only of the real run, and not of the trace."""
+    def observe(self, run: Callable[[], Any], is_real: bool) -> Any:
+        """Call `run`. Other tools hear only of the real run, and not of the trace.
+
+        It is no context manager, since they must see each frame's call and return, or neither.
+        """
         outer, hook = sys.gettrace(), self._on_call
         self._outer, self.way = outer if is_real else None, array("q")
         sys._getframe().f_trace_opcodes = True  # or early Python 3.12 sends no such events at all
         sys.settrace(hook)
         try:
-            yield
+            return run()
         finally:
             if sys.gettrace() == hook or (self.reason and not outer):
                 sys.settrace(outer)

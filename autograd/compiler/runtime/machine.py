@@ -130,6 +130,9 @@ class Machine:
         for leaf in self.program.leaves:
             if leaf.op is not None:  # it has been written to, and now has a graph behind it
                 return False
+        for node, answer in self.program.assumed:
+            if _EAGER.has_gradient(node) != answer:
+                return False
         for array, slot in zip(arrays, self._captured_slots):
             if array.shape != slot.shape or array.dtype != slot.dtype:
                 return False
@@ -157,7 +160,7 @@ class Machine:
     def call(self, numbers: Sequence[float], arrays: Sequence[np.ndarray]) -> Any:
         """The numbers and arrays that come out, or None if a guard failed and nothing changed."""
         program = self.program
-        if program.ports and not self.load_captured():
+        if (program.ports or program.assumed) and not self.load_captured():
             return None
         self._pack_arguments(*numbers)
         if arrays:
@@ -182,6 +185,10 @@ class Machine:
 
     def _assign(self, ports: Sequence[Port], numbers: Any, arrays: Any) -> None:
         for node, field in ports:
+            if (id(node), field) in self.program.cleared:
+                next(arrays if type(node._numbers) is np.ndarray else numbers)
+                _EAGER.write(node, field, 0)
+                continue
             if type(node._numbers) is not np.ndarray:
                 setattr(node, "_numbers" if field == "data" else "_grad", next(numbers))
                 continue

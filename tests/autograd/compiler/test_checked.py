@@ -83,7 +83,7 @@ def test_a_loss_that_looks_up_its_labels_trains_as_it_does_eagerly():
     weights = []
     for compiles in (False, True):
         model = nn.MLP([2, 3], output="softmax", seed=0)
-        nn.fit(model, X, y, loss=loss, epochs=3, batch_size=10, seed=0, jit=compiles, verbose=False)
+        nn.fit(model, X, y, loss=loss, epochs=3, batch_size=10, seed=0, jit=compiles)
         weights.append(model.parameters())
     assert_same(*weights)
 
@@ -140,7 +140,7 @@ def test_arguments_that_never_repeat_are_soon_left_to_the_eager_engine():
     fast = jit(lambda counts: sum(w * n for n in counts))
     for i in range(300):
         assert fast([i, 1]) == (i + 1) / 2
-    assert fast.traces <= jitted.FREE_ATTEMPTS + 1
+    assert fast.traces < 15
     assert "integer arguments" in fast.reason
 
 
