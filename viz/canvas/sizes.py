@@ -28,7 +28,7 @@ class Space(NamedTuple):
 
 def space(size: str, captioned: bool = False) -> Space:
     if size == "slide":
-        below = 190 if captioned else 36  # for the legend, and a step's caption
+        below = 150 if captioned else 36  # for the legend, and a step's caption
         return Space(round(SCREEN[0] / READABLE), SCREEN[1] / READABLE - below)
     return Space(COLUMN if size == "column" else math.inf)
 

@@ -69,15 +69,8 @@ class Board:
             marks.append(at.grown(5)._replace(fill="focus", radius=13))
         return marks
 
-    def scene(
-        self,
-        state: State,
-        key: Sequence[tuple[str, str]],
-        notes: Sequence[str] = (),
-        focus: Iterable[Part] = (),
-    ) -> Scene:
-        marks = [mark for part in focus for mark in self.glow(part)]
-        marks += [mark for part in self.parts for mark in self.paint(part, state.get(part))]
+    def scene(self, state: State, key: Sequence[tuple[str, str]], notes: Sequence[str]) -> Scene:
+        marks = [mark for part in self.parts for mark in self.paint(part, state.get(part))]
         below, height = legend.paint(key, notes, self.layout.height, self.width)
         return Scene(self.width, height, marks + below)
 

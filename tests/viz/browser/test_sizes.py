@@ -1,5 +1,6 @@
 """Every step can be read, on a phone, in a notebook's column and on a projector."""
 
+import numpy as np
 import pytest
 
 import nn
@@ -57,6 +58,19 @@ def test_a_projector_shows_a_small_network_whole(opened, survey):
     assert page.evaluate(survey)["numbers"] >= 14
     stage, picture = (page.locator(x).bounding_box() for x in ("#stage", "#parts"))
     assert picture["width"] <= stage["width"] and picture["height"] <= stage["height"]
+
+
+def test_a_projector_shows_the_whole_of_a_small_network(opened):
+    X = np.random.default_rng(0).normal(size=(5, 3))
+    loss = nn.mse(nn.MLP([3, 4, 4, 1], "tanh", seed=0)(X), np.ones(5))
+    page = opened(viz.steps(loss, depth="neurons"), 1920, 1080)
+    stage, parts = (page.locator(name).bounding_box() for name in ("#stage", "#parts"))
+    for start, length in ("x", "width"), ("y", "height"):
+        assert 0 <= parts[start] - stage[start] <= stage[length] - parts[length]
+    sizes = page.locator("#parts text").evaluate_all(
+        "texts => texts.map(x => x.getAttribute('font-size') * x.getScreenCTM().a)"
+    )
+    assert min(sizes) >= 14
 
 
 def test_long_rules_wrap_on_a_phone(opened, survey, dense):
