@@ -6,11 +6,11 @@ No derivative is written here. To see how training works, read `modules/module.p
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nn.data.encoding import encode_labels, from_one_hot, one_hot
 from nn.data.splitting import split
-from nn.modules import summaries  # noqa: F401 (modules call back into it)
 from nn.modules.activations import ACTIVATIONS, Activation, gaussian, leaky_relu
 from nn.modules.attention import Attention, TransformerBlock
 from nn.modules.convolution import AvgPool2d, Conv1d, Conv2d, Flatten, MaxPool2d
@@ -45,6 +45,7 @@ from nn.scoring.losses import (
 )
 from nn.scoring.metrics import accuracy, confusion_matrix, r2
 from nn.scoring.penalties import l1, l2
+from nn.spellings import OF_THE_PACKAGE, misspelt
 from nn.storage.saving import load, save
 from nn.training.fitting import fit
 from nn.training.history import DivergenceError, History
@@ -55,13 +56,15 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name in OF_THE_PACKAGE:
+        raise misspelt("nn", name, OF_THE_PACKAGE)
     if name not in ("Classifier", "Regressor"):
         raise AttributeError(f"module 'nn' has no attribute {name!r}")
-    try:
-        from nn import estimators  # scikit-learn loads only for those who use it
+    try:  # scikit-learn loads only for those who use it
+        module = import_module("nn.estimators")
     except ModuleNotFoundError as error:
         raise ImportError(f"nn.{name} needs scikit-learn: pip install scikit-learn") from error
-    return getattr(estimators, name)
+    return getattr(module, name)
 
 
 __all__ = [

@@ -26,6 +26,12 @@ def counts(name: str, value: Any, length: int, least: int = 1) -> tuple[int, ...
     return tuple([count(name, x, least) for x in values])
 
 
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def amount(name: str, value: Any, below: float = math.inf, zero: bool = True) -> float:
     """A number from 0 (or from just above it) up to, but not including, `below`."""
     if not isinstance(value, Real) or not 0 <= float(value) < below or not (value or zero):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,11 +21,17 @@ def column_names(data: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def column_keys(data: Any) -> list[Any] | None:
+    """A DataFrame's column names of any type, in a form that can be saved."""
+    names = [x.item() if isinstance(x, np.number) else x for x in getattr(data, "columns", ())]
+    return [x if isinstance(x, str | int | float) else str(x) for x in names] or None
+
+
 def numbers(
     data: Any,
     name: str = "X",
     dtype: Any = None,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[Any] | None = None,
     for_text: str = TEXT_COLUMNS,
 ) -> np.ndarray:
     """`data` as a C-ordered float array, copied only if it is not one already.
@@ -36,7 +42,7 @@ def numbers(
     array([[1., 1.],
            [3., 4.]])
     """
-    data = _by_name(plain(data), name, columns)
+    data = by_name(plain(data), name, columns)
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix, and models need dense data. Use .toarray()")
     if isinstance(data, np.ma.MaskedArray):
@@ -62,17 +68,19 @@ def numbers(
     raise ValueError(_bad_cells(data, name, np.dtype(dtype), for_text))
 
 
-def integers(data: Any, columns: Sequence[str] | None = None) -> Any:
+def integers(data: Any, columns: Sequence[Any] | None = None, kinds: str = "iu") -> Any:
     """`data` as an array of integers, or None if it holds anything else."""
     if isinstance(data, Node):  # which holds integers only while `jit` traces it
         return data if data.shape and data.dtype.kind in "iu" else None
-    if isinstance(data, np.ma.MaskedArray) or not isinstance(data, Sized):
+    if type(data) is np.ndarray:
+        return data if data.ndim and data.dtype.kind in kinds else None
+    if isinstance(data, np.ma.MaskedArray) or hasattr(data, "toarray"):
         return None
-    data = _by_name(data, "X", columns)
-    if hasattr(data, "columns") and any(getattr(t, "kind", "i") not in "iu" for t in data.dtypes):
+    data = by_name(data, "the input", columns)
+    if hasattr(data, "columns") and any(getattr(t, "kind", "i") not in kinds for t in data.dtypes):
         return None
-    cells = _cells(data, "X")
-    return cells if cells.dtype.kind in "iu" else None
+    cells = _cells(data, "the input")
+    return cells if cells.ndim and cells.dtype.kind in kinds else None
 
 
 def plain(data: Any) -> Any:
@@ -123,13 +131,19 @@ def _has_nodes(data: Any) -> bool:
     return isinstance(data, Node | list | tuple | np.ndarray) and holds_nodes(data)
 
 
-def _by_name(data: Any, name: str, columns: Sequence[str] | None) -> Any:
+def by_name(data: Any, name: str, columns: Sequence[Any] | None) -> Any:
+    """A DataFrame with those columns in that order. Anything else passes unchanged."""
     if columns is None:
         return data
     if hasattr(data, "iloc") and data.ndim == 1 and set(columns) <= set(data.index):
-        return data[list(columns)]  # one row of a DataFrame
-    found = column_names(data)
+        is_row = len(data) == len(columns) or any(isinstance(x, str) for x in columns)
+        return data.loc[list(columns)] if is_row else data
+    found = column_keys(data)
     if found is None or found == list(columns):
+        return data
+    # 0, 1, 2, … are what pandas calls columns that have no names.
+    unnamed = any(list(x) == list(range(len(x))) for x in (found, columns))
+    if unnamed and set(found) != set(columns):
         return data
     if repeated := [column for column in columns if found.count(column) > 1]:
         raise ValueError(f"{name} has several columns called {repeated[0]!r}. Rename them")
@@ -138,7 +152,8 @@ def _by_name(data: Any, name: str, columns: Sequence[str] | None) -> Any:
             f"{name} lacks the columns {missing}, which the model was fitted with; it has {found}. "
             "Add or rename them, or pass .to_numpy() to take the columns by position"
         )
-    return data[list(columns)]
+    places = [found.index(column) for column in columns]
+    return data.iloc[:, places] if hasattr(data, "iloc") else data[list(columns)]
 
 
 def _cells(data: Any, name: str) -> np.ndarray:

@@ -49,8 +49,11 @@ def refuse(bad: Any, values: Any, problem: str) -> None:
         raise ValueError(problem.format(value=f"{value:g}", row=place[0]))
 
 
-def class_shares(prediction: Any, target: Any) -> Any:
-    """Labels or one-hot rows as rows that sum to 1, in the prediction's shape."""
+def class_shares(prediction: Any, target: Any, ignore_index: int | None = None) -> Any:
+    """Labels or one-hot rows as rows that sum to 1, in the prediction's shape.
+
+    The label `ignore_index` gets a row of zeros.
+    """
     target = as_target(target)
     *batch, classes = prediction.shape or (1,)
     if classes < 2:
@@ -59,6 +62,10 @@ def class_shares(prediction: Any, target: Any) -> Any:
             "Use nn.binary_cross_entropy, or give the model more outputs"
         )
     if target.size == prediction.size:
+        if ignore_index is not None:
+            raise ValueError(
+                "ignore_index needs labels, and not one-hot rows. Use y.argmax(axis=-1)"
+            )
         shares = aligned(prediction, target)
         problem = (
             "one-hot targets must be 0 or more and sum to 1, but row {row} %s {value}. If an "
@@ -74,15 +81,26 @@ def class_shares(prediction: Any, target: Any) -> Any:
             f"{tuple(batch)} or one-hot rows of the same shape, but it has shape {target.shape}"
         )
     hits = target.reshape(*batch, 1) == np.arange(classes)
+    if ignore_index is not None:
+        check_labels(target, classes, ignore_index)
+        hits = hits & (target.reshape(*batch, 1) != ignore_index)
     shares = hits.astype(prediction.dtype)
-    if shares.sum() != target.size:  # one sum is the quickest way to see that all is well
-        refuse(
-            ~hits.any(axis=-1),
-            target,
-            f"with {classes} outputs, labels must be whole numbers from 0 to {classes - 1}, but "
-            "row {row} has {value}. Number the classes with nn.encode_labels, or add outputs",
-        )
+    if ignore_index is None and shares.sum() != target.size:  # one sum is the quickest check
+        check_labels(target, classes)
     return shares
+
+
+def check_labels(labels: Any, classes: int, ignore_index: int | None = None) -> None:
+    wrong = np.logical_not((labels >= 0) & (labels < classes))
+    if labels.dtype.kind == "f":
+        wrong = wrong | (labels != np.floor(labels))
+    refuse(
+        wrong if ignore_index is None else wrong & (labels != ignore_index),
+        labels,
+        f"with {classes} outputs, labels must be whole numbers from 0 to {classes - 1}, but row "
+        "{row} has {value}. Number the classes with nn.encode_labels, or add outputs. For a label "
+        "that marks padding, give the loss an ignore_index",
+    )
 
 
 def weights_by_class(class_weight: Any, classes: int) -> np.ndarray:

@@ -45,6 +45,7 @@ ACTIVATIONS: dict[str, Callable[..., Any]] = {
     "step": autograd.step,
     "relu": autograd.relu,
     "leaky_relu": leaky_relu,
+    "gelu": autograd.gelu,
     "silu": autograd.silu,
     "softplus": autograd.softplus,
     "exp": np.exp,

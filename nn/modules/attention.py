@@ -7,12 +7,12 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from autograd import Tensor, silu, softmax, where
+from autograd import Tensor, gelu, softmax, where
 from nn.modules.initialization import Initializer, Seed
 from nn.modules.layers import Linear
 from nn.modules.module import Module
 from nn.modules.normalization import LayerNorm
-from nn.settings import count
+from nn.settings import count, flag
 
 
 class Attention(Module):
@@ -42,7 +42,7 @@ class Attention(Module):
         dtype: DTypeLike = np.float64,
     ) -> None:
         self.width, self.heads = count("width", width), count("heads", heads)
-        self.causal = bool(causal)
+        self.causal = flag("causal", causal)
         if self.width % self.heads:
             raise ValueError(
                 f"{heads} heads cannot share a width of {width} equally. Make the width a multiple "
@@ -102,7 +102,7 @@ class TransformerBlock(Module):
     """Attention, then a small network at each position. Each is added to its own input.
 
     h = x + attention(norm(x))
-    y = h + contract(silu(expand(norm(h)))), where `expand` has 4·width outputs
+    y = h + contract(gelu(expand(norm(h)))), where `expand` has 4·width outputs
 
     >>> TransformerBlock(8, heads=2)(np.ones((5, 3, 8))).shape
     (5, 3, 8)
@@ -130,7 +130,7 @@ class TransformerBlock(Module):
 
     def forward(self, x: Tensor, mask: ArrayLike | None = None) -> Tensor:
         h = x + self.attention(self.first_norm(x), mask=mask)
-        return h + self.contract(silu(self.expand(self.second_norm(h))))
+        return h + self.contract(gelu(self.expand(self.second_norm(h))))
 
     def __repr__(self) -> str:
         return f"TransformerBlock({_settings(self.attention)})"

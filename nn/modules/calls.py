@@ -5,9 +5,11 @@ The record holds nothing alive, and an entry goes when its node does.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import ref
 
 from autograd import Node
@@ -40,12 +42,33 @@ def _table() -> dict[int, list[Call]]:
     return {}
 
 
-def record(module: object, inputs: Sequence[object], output: object) -> None:
+class _Listener(threading.local):
+    heard: list[tuple[Any, ...]] | None = None
+
+
+_listener = _Listener()
+
+
+@contextmanager
+def listening() -> Iterator[list[tuple[Any, ...]]]:
+    """A list of (module, inputs, options, output) for each call that this thread makes."""
+    before, _listener.heard = _listener.heard, []
+    try:
+        yield _listener.heard
+    finally:
+        _listener.heard = before
+
+
+def record(
+    module: object, inputs: Sequence[object], options: dict[str, object], output: object
+) -> None:
+    if _listener.heard is not None:
+        _listener.heard.append((module, inputs, options, output))
     if not mode.recording or mode.engine.observed:
         return
-    given, table = _nodes_in(inputs), _table()
+    given, table = nodes_in([*inputs, *options.values()]), _table()
     weak = [Weak(x) for x in given]
-    for node in [output] if isinstance(output, Node) else _nodes_in([output]):
+    for node in [output] if isinstance(output, Node) else nodes_in([output]):
         key = id(node)
         if node.op is not None and key not in map(id, given):  # made, and not just handed on
             call = Call(node, _forget)
@@ -63,11 +86,11 @@ def _forget(call: Call) -> None:
     call.table.pop(call.key, None)
 
 
-def _nodes_in(items: Sequence[object]) -> list[Node]:
+def nodes_in(items: Sequence[object]) -> list[Node]:
     nodes = []
     for x in items:
         if isinstance(x, Node):
             nodes.append(x)
         elif isinstance(x, list | tuple):
-            nodes += _nodes_in(x)
+            nodes += nodes_in(x)
     return nodes

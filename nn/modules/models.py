@@ -34,7 +34,7 @@ class Sequential(Module):
             x = layer(x)
         return x
 
-    def expected_columns(self) -> list[str] | None:
+    def expected_columns(self) -> list[Any] | None:
         return self.feature_names or (self.layers[0].expected_columns() if self.layers else None)
 
     def __getitem__(self, i: int | slice) -> Any:

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-import nn
-from autograd import Node, Noise, Tensor
-from autograd.graph.conversion import holds_nodes
-from autograd.graph.modes import read_only
-from autograd.graph.recording import constant
+from autograd import Node, Tensor
+from autograd.graph.modes import mode, read_only
 from nn.data.tables import as_node, integers, numbers
-from nn.modules import calls
+from nn.modules import calls, chunks, summaries
+from nn.modules.holdings import Holder, contents, is_ours, members, named, precision
+from nn.modules.inputs import further_input, is_plain_data, several, takes_integers
+from nn.modules.ownership import checked_members, watching
+from nn.settings import flag
+from nn.spellings import OF_MODULES, checking_keywords, misspelt
 
 
-class Module:
+class Module(Holder):
     """Subclass it, keep Values, Tensors or modules in attributes, and write `forward`.
 
-    Every leaf node found in an attribute, or in a list, tuple or dict there, is a parameter. Keep
-    numbers that should not be trained in NumPy arrays.
+    Each trainable leaf in an attribute, or in a list, tuple, dict or dataclass there, is a
+    parameter. Arrays, and leaves made with `trainable=False`, are state: saved, but not trained.
 
     >>> from autograd import Value
     >>> class Line(Module):
@@ -35,9 +37,7 @@ class Module:
     ['slope', 'intercept']
     """
 
-    training = True
-    takes_integers = False
-    feature_names: list[str] | None = None
+    feature_names: list[Any] | None = None
     """The columns of the DataFrame that it was fitted to. Later DataFrames are read by name."""
 
     def forward(self, *inputs: Any, **options: Any) -> Any:
@@ -48,40 +48,60 @@ class Module:
 
         Integers stay integers for a module that looks rows up with them.
         """
-        first = inputs[0] if inputs else None
-        is_data = _is_plain_data(first)
-        ids = (
-            integers(first, self.expected_columns()) if is_data or isinstance(first, Node) else None
-        )
-        if ids is not None and any(getattr(x, "takes_integers", 0) for x in contents(self)):
-            inputs, ids = (ids, *inputs[1:]), None
-        elif is_data:
-            x = numbers(first, "the input", precision(self), self.expected_columns())
-            inputs = (Tensor(x, trainable=False) if x.ndim else as_node(x), *inputs[1:])
-        elif ids is not None:
-            inputs = (ids.astype(precision(self)), *inputs[1:])
-        try:
+        ids = None
+        if inputs and not (isinstance(inputs[0], Node) and not mode.engine.is_plain(inputs[0])):
+            first, ids = self._first_input(inputs[0])
+            inputs = (first, *inputs[1:])
+        if is_ours(self) and ids is None:
             output = self.forward(*inputs, **options)
-        except IndexError:
-            if ids is None:
-                raise
-            output = self.forward(ids, *inputs[1:], **options)
-        calls.record(self, (*inputs, *options.values()), output)
+        else:
+            with watching(self) as outputs:
+                try:
+                    output = self.forward(*inputs, **options)
+                except IndexError:  # as in `self.table[x]`, which floats cannot do
+                    if ids is None:
+                        raise
+                    output = self.forward(ids, *inputs[1:], **options)
+                outputs.append(output)
+        calls.record(self, inputs, options, output)
         return output
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The output as a NumPy array, computed in `eval` mode with nothing recorded."""
+    def _first_input(self, data: Any) -> tuple[Any, Any]:
+        """The input for `forward`, and if it was made from integers, those."""
+        if not isinstance(data, Node) and not is_plain_data(data):
+            return data, None
+        ids = integers(data, self.expected_columns())
+        if isinstance(data, Node) and ids is None:  # `jit` traces arrays as nodes
+            return data, None
         held = contents(self)
-        with in_mode(self, training=False, held=held), read_only():
-            if _is_plain_data(X) and integers(X) is None:
-                x = numbers(X, "the input", precision(self, held), self.expected_columns())
-                X = constant(x) if x.ndim else x
-            output = as_node(self(X), "the model's output")
-        return np.array(output.peek())
+        if ids is not None and takes_integers(held):
+            return ids, None
+        if isinstance(data, Node):
+            return data.astype(precision(held)), ids
+        x = numbers(data, "the input", precision(held), self.expected_columns())
+        return Tensor(x, trainable=False) if x.ndim else as_node(x), ids
+
+    def predict(self, X: Any, *more: Any) -> Any:
+        """The output as a NumPy array, or a tuple of them, as in `eval` mode and with no graph."""
+        (x, *others), held = (X, *more) if more else several(self, X), contents(self)
+        dtype, columns = precision(held), self.expected_columns()
+        if is_plain_data(x):
+            ids = integers(x, columns)
+            x = numbers(x, "the input", dtype, columns) if ids is None else ids
+            x = x if x.ndim else x.item()
+        for i, other in enumerate(others):
+            if is_plain_data(other) and np.ndim(other):
+                others[i] = further_input(other, f"input {i + 1}", dtype)
+        with read_only():
+            return chunks.predicted(self, [x, *others], held)
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Each parameter once, with its path, such as `("layers.0.weight", W)`."""
-        return named(self, Node)
+        return [
+            (m.path, m.value)
+            for m in checked_members(self)
+            if isinstance(m.value, Node) and m.value.trainable and m.path == m.first_path
+        ]
 
     def parameters(self) -> list[Any]:
         return [node for _, node in self.named_parameters()]
@@ -91,8 +111,38 @@ class Module:
         return [("", self), *named(self, Module)]
 
     def zero_grad(self) -> None:
-        for node in self.parameters():
+        for _, node in named(self, Node):
             node.grad = 0
+
+    @property
+    def trainable(self) -> bool:
+        """Set it to False to freeze the module's parameters, and to True to train them again."""
+        return self._frozen is None or any(leaf.trainable for leaf in self._frozen)
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        modules = [module for _, module in self.named_modules()]
+        if flag("trainable", trainable):
+            ours = {leaf for _, leaf in named(self, Node)}
+            for module in modules:
+                for leaf in ours.intersection(vars(module).pop("_frozen", ())):
+                    leaf.trainable = True
+            return
+        for module in modules:
+            leaves = [m.value for m in members(module) if isinstance(m.value, Node)]
+            frozen = set(module._frozen or ())
+            vars(module)["_frozen"] = [x for x in leaves if x.trainable or x in frozen]
+        for leaf in self._frozen or ():
+            leaf.trainable = False
+
+    @property
+    def training(self) -> bool:
+        """Whether dropout and the like are on. They are off in a thread that is in `predict`."""
+        return vars(self).get("training", True) and not mode.read_only_before
+
+    @training.setter
+    def training(self, training: bool) -> None:
+        vars(self)["training"] = training
 
     def train(self, training: bool = True) -> Self:
         """Switch on what only training needs, such as dropout."""
@@ -103,96 +153,48 @@ class Module:
     def eval(self) -> Self:
         return self.train(False)
 
-    def expected_columns(self) -> list[str] | None:
+    def expected_columns(self) -> list[Any] | None:
         """The columns to take from a DataFrame, in order, if they are known."""
         return self.feature_names
 
     def summary(self, X: Any = None) -> str:
         """A table of layers, shapes and parameter counts; with `X`, of output shapes too."""
-        return nn.modules.summaries.summary(self, X)
+        return summaries.summary(self, X)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("nn.modules.") and "__init__" in vars(cls):
+            cls.__init__ = checking_keywords(cls.__init__)  # type: ignore[method-assign]
 
-class Member(NamedTuple):
-    """Something that a module holds, and where: it is `holder[key]`."""
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
 
-    path: str
-    value: Any
-    holder: Any
-    key: Any
-    first_path: str
-    """Differs from `path` when the same object was met before, as with tied weights."""
+        def __getattr__(self, name: str) -> object:
+            if name in self._lent:
+                return self._lent[name].data
+            if name in OF_MODULES:
+                raise misspelt(type(self).__name__, name, OF_MODULES)
+            return object.__getattribute__(self, name)
 
-
-_CONTAINERS = (list, tuple, dict)
-_WALKED = (Module, Node, Noise, np.ndarray, *_CONTAINERS)
-
-
-def _inside(x: Any) -> Any:
-    """The dict or sequence of what `x` holds, or None."""
-    if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object):
-        return x
-    return vars(x) if isinstance(x, Module) else None
-
-
-def contents(module: Module) -> list[Any]:
-    """`module` and all that is in it, once each. It is much quicker than `members`."""
-    found: dict[int, Any] = {id(module): module}
-    holders = [vars(module)]
-    for holder in holders:
-        for x in holder.values() if isinstance(holder, dict) else holder:
-            if isinstance(x, Node):
-                if x.op is None:
-                    found[id(x)] = x
-            elif isinstance(x, _WALKED) and id(x) not in found:
-                found[id(x)] = x
-                if (inside := _inside(x)) is not None:
-                    holders.append(inside)
-    return list(found.values())
-
-
-def members(module: Module) -> list[Member]:
-    """The modules, leaf nodes, noise sources and arrays in `module`, in order of definition."""
-    found: list[Member] = []
-    _collect(vars(module), "", {id(module): ""}, found)
-    return found
-
-
-def _collect(holder: Any, prefix: str, first_paths: dict[int, str], found: list[Member]) -> None:
-    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if not isinstance(value, _WALKED) or (isinstance(value, Node) and value.op is not None):
-            continue
-        path, inside = f"{prefix}{key}", _inside(value)
-        new = id(value) not in first_paths
-        first_path = first_paths.setdefault(id(value), path)
-        if inside is not value:
-            found.append(Member(path, value, holder, key, first_path))
-        if new and inside is not None:
-            _collect(inside, f"{path}.", first_paths, found)
-
-
-def named(module: Module, kind: Any) -> list[tuple[str, Any]]:
-    """Each member of one kind, once, with its path."""
-    return [
-        (m.path, m.value)
-        for m in members(module)
-        if isinstance(m.value, kind) and m.path == m.first_path
-    ]
-
-
-def precision(module: Module, held: list[Any] | None = None) -> np.dtype:
-    """The dtype in which to hand a module its input: the widest that it holds."""
-    dtypes = {x.dtype for x in held or contents(module) if isinstance(x, (Tensor, np.ndarray))}
-    return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
+        def __setattr__(self, name: str, value: object) -> None:
+            if name == "requires_grad":
+                raise misspelt(type(self).__name__, name, OF_MODULES)
+            if name in self._lent:
+                leaf = self._lent[name]
+                if (np.shape(value), getattr(value, "dtype", None)) == (leaf.shape, leaf.dtype):
+                    leaf.data = value
+                    return
+                del self._lent[name]
+            object.__setattr__(self, name, value)
 
 
 @contextmanager
-def in_mode(model: Module, training: bool, held: list[Any] | None = None) -> Iterator[None]:
+def in_mode(model: Module, training: bool) -> Iterator[None]:
     """Set every module's `training` flag, and afterwards put each back as it was."""
-    held = held or contents(model)
-    switched = [x for x in held if isinstance(x, Module) and x.training != training]
+    modules = [x for x in contents(model) if isinstance(x, Module)]
+    switched = [x for x in modules if vars(x).get("training", True) != training]
     for module in switched:
         module.training = training
     try:
@@ -200,8 +202,3 @@ def in_mode(model: Module, training: bool, held: list[Any] | None = None) -> Ite
     finally:
         for module in switched:
             module.training = not training
-
-
-def _is_plain_data(x: Any) -> bool:
-    array_like = isinstance(x, list | tuple | range | int | float) or hasattr(x, "__array__")
-    return (array_like or hasattr(x, "toarray")) and not holds_nodes(x)

@@ -69,7 +69,7 @@ class BatchNorm(Normalization):
 
     def forward(self, x: Tensor) -> Tensor:
         x = layers.features(self, x, self.weight.size, self.weight.dtype)
-        if not (self.training and self.weight.trainable):
+        if not (self.training and self.trainable):
             return self.normalized(x, self.running_mean, self.running_var)
         n, others = x.size // self.weight.size, tuple(range(x.ndim - 1))
         if n < 2:

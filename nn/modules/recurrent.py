@@ -17,7 +17,7 @@ from nn.modules.activations import Activation
 from nn.modules.initialization import Initializer, Seed, initial_weight
 from nn.modules.layers import features
 from nn.modules.module import Module
-from nn.settings import count
+from nn.settings import count, flag
 
 State = TypeVar("State", Tensor, tuple[Tensor, Tensor])
 
@@ -46,7 +46,7 @@ class Recurrence(Module, Generic[State]):
         self.weight = initial_weight(init, inputs, columns, rng, dtype)
         self.recurrent_weight = initial_weight("glorot", outputs, columns, rng, dtype)
         self.bias = Tensor(np.zeros(columns), dtype=dtype) if bias else None
-        self.sequences = bool(sequences)
+        self.sequences = flag("sequences", sequences)
         self.prepare()
 
     def prepare(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from autograd import Node
-from nn.data.tables import as_node, check_rows, column_names, numbers
+from nn.data.tables import as_node, check_rows, column_keys, numbers
 from nn.data.targets import checked_weights
 from nn.modules.module import Module
 
@@ -79,7 +79,7 @@ class Scaler(Affine):
             self.fit(X)
 
     def fit(self, X: Any, sample_weight: Any = None) -> Self:
-        rows, names, data = check_rows(X=X), column_names(X), numbers(X)
+        rows, names, data = check_rows(X=X), column_keys(X), numbers(X)
         weights = np.ones(rows)
         if sample_weight is not None:
             weights = checked_weights(numbers(sample_weight, "sample_weight"), rows)

@@ -1,15 +1,49 @@
-"""A model's layers, shapes and parameter counts, as a table."""
+"""What each layer of a model gives for some data, and a table of the layers."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograd import Node, no_grad
-from nn.data.tables import as_node, numbers
-from nn.modules.models import Sequential
-from nn.modules.module import Module, in_mode, members
+from autograd import Node
+from autograd.graph.modes import read_only, switched
+from nn.modules import calls
+from nn.modules.holdings import Holder, is_ours, members
+from nn.modules.inputs import each, output_nodes, several
+from nn.modules.ownership import checked_members
+
+
+class LayerCall(NamedTuple):
+    path: str
+    layer: Any
+    inputs: tuple[Any, ...]
+    options: dict[str, Any]
+    output: Any
+
+
+def layer_calls(model: Holder, X: Any, recording: bool = False) -> list[LayerCall]:
+    """Each call of the model and of the modules in it as it predicts, in the order of their ends.
+
+    A layer that stands at several paths takes the next of them in each call.
+    """
+    paths = {id(model): [""]}
+    for member in members(model):
+        paths.setdefault(id(member.value), []).append(member.path)
+    with read_only(), switched(recording=recording), calls.listening() as heard:
+        model(*several(model, X))
+    found, before = [], Counter[int]()
+    for layer, *rest in heard:
+        if places := paths.get(id(layer)):
+            found.append(LayerCall(places[before[id(layer)] % len(places)], layer, *rest))
+            before[id(layer)] += 1
+    return found
+
+
+def layer_outputs(model: Holder, X: Any) -> dict[str, np.ndarray]:
+    """By path, the output of each module, or its first output if it has several."""
+    return {x.path: np.array(each(output_nodes(x.output))[0].data) for x in layer_calls(model, X)}
 
 
 class Table(str):
@@ -19,8 +53,8 @@ class Table(str):
         return str(self)
 
 
-def summary(model: Module, X: Any = None) -> str:
-    """A row for each layer. Given `X`, the layers of a `Sequential` show their output's shape.
+def summary(model: Holder, X: Any = None) -> str:
+    """A row for each layer. Given `X`, each shows the shape of its output.
 
     >>> from nn import MLP
     >>> MLP([3, 4, 2]).summary(np.ones((8, 3)))
@@ -30,48 +64,54 @@ def summary(model: Module, X: Any = None) -> str:
     layers.2  Linear(4, 2)        weight 4×2, bias 2  10          8×2
     total                                             26          8×2
     """
-    modules = dict(model.named_modules())
-    owned: dict[str, list[tuple[str, Any]]] = {path: [] for path in modules}
-    for member in members(model):
-        if isinstance(member.value, Node) and member.path == member.first_path:
-            owner = member.path.rpartition(".")[0]
-            while owner not in modules:
-                owner = owner.rpartition(".")[0]
+    held = [m for m in checked_members(model) if m.path == m.first_path]
+    modules = shown_modules(model)
+    owned: dict[str, list[tuple[str, Node]]] = {path: [] for path in modules}
+    for member in held:
+        if isinstance(member.value, Node):
+            owner = owner_of(member.path, modules)
             owned[owner].append((member.path.removeprefix(f"{owner}."), member.value))
-    outputs = {} if X is None else layer_outputs(model, X)
+    outputs = {} if X is None else {x.path: _shapes(x.output) for x in layer_calls(model, X)}
     rows = [["path", "layer", "shapes", "parameters", "output" if outputs else ""]]
     for path, module in modules.items():
-        if owned[path] or len(module.named_modules()) == 1:
+        if owned[path] or not any(other and owner_of(other, modules) == path for other in modules):
             shapes = [f"{name} {_times(p.shape)}".strip() for name, p in owned[path]]
-            listed = ", ".join(shapes if len(shapes) <= 4 else [*shapes[:3], "…"])
-            size = sum(p.size for _, p in owned[path])
-            rows.append([path, repr(module), listed, f"{size:,}", _shape(outputs, path)])
-    total = sum(p.size for p in model.parameters())
-    rows.append(["total", "", "", f"{total:,}", _shape(outputs, "")])
+            while len(shapes) > 4 or (len(shapes) > 2 and len(", ".join(shapes)) > 40):
+                shapes[-2:] = ["…"]
+            counted = _counted([p for _, p in owned[path]])
+            rows.append([path, repr(module), ", ".join(shapes), counted, outputs.get(path, "")])
+    leaves = [p for listed in owned.values() for _, p in listed]
+    rows.append(["total", "", "", _counted(leaves), outputs.get("", "")])
     widths = [max(map(len, column)) for column in zip(*rows)]
     return Table("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
 
-def layer_outputs(model: Module, X: Any) -> dict[str, np.ndarray]:
-    """By path, what the model gives for `X`, and what each layer of a `Sequential` does."""
-    outputs = {}
-
-    def run(module: Module, x: Any, path: str) -> Any:
-        if isinstance(module, Sequential) and type(module).forward is Sequential.forward:
-            for i, layer in enumerate(module):
-                x = run(layer, x, f"{path}.layers.{i}".lstrip("."))
-        else:
-            x = module(x)
-        outputs[path] = np.asarray(as_node(x).data)
-        return x
-
-    with in_mode(model, training=False), no_grad():
-        run(model, numbers(X, columns=model.expected_columns()), "")
-    return outputs
+def shown_modules(model: Holder) -> dict[str, Holder]:
+    """By path, the modules but those that are parts of one of `nn`'s own layers."""
+    modules = {"": model}
+    for m in members(model):
+        if isinstance(m.value, Holder) and m.path == m.first_path:
+            owner = modules[owner_of(m.path, modules)]
+            if not is_ours(owner) or "layers" in vars(owner):
+                modules[m.path] = m.value
+    return modules
 
 
-def _shape(outputs: dict[str, np.ndarray], path: str) -> str:
-    return _times(outputs[path].shape) if path in outputs else ""
+def owner_of(path: str, modules: dict[str, Holder]) -> str:
+    """The path of the innermost of the modules that has this path inside it."""
+    owner = path.rpartition(".")[0]
+    while owner not in modules:
+        owner = owner.rpartition(".")[0]
+    return owner
+
+
+def _counted(leaves: list[Node]) -> str:
+    fixed = sum(p.size for p in leaves if not p.trainable)
+    return f"{sum(p.size for p in leaves) - fixed:,}" + f" (+{fixed:,} not trained)" * bool(fixed)
+
+
+def _shapes(output: Any) -> str:
+    return ", ".join(_times(x.shape) for x in each(output_nodes(output)))
 
 
 def _times(shape: tuple[int, ...]) -> str:

@@ -10,11 +10,11 @@ import numpy as np
 from autograd import Node, Tensor, Value
 from autograd.graph.modes import mode
 from autograd.graph.packing import Pack
+from autograd.graph.recording import leaf
 from autograd.ops.op import quietly
 from nn.modules.module import Module
 from nn.optimizers.clipping import clip_by_norm, clip_by_value
 from nn.settings import amount
-from nn.training.shuffling import Shuffling
 
 Rate = float | Callable[[Any], Any]
 Parameters = Iterable[Any] | Module
@@ -59,25 +59,13 @@ class Optimizer:
             None if clip_value is None else amount("clip_value", clip_value, zero=False)
         )
         # All that changes from step to step is in leaves, where compiled code can reach it.
-        self.count, self.rate = Value(0), Value(0)
+        self.count, self.rate = Value(0, trainable=False), Value(0, trainable=False)
         self.state = {slot: [_zeros_like(p) for p in self.parameters] for slot in self.slots}
         self.lr = lr
-        self.shuffling: Shuffling | None = None
-        """Where `fit` has got to in its random order, so that the next `fit` carries on."""
-        self.last_step: Any = None
-        """The training step that `fit` last built, with its native code."""
-
-        kinds: dict[Any, list[int]] = {}
-        for i, p in enumerate(self.parameters):
-            kinds.setdefault((isinstance(p, Tensor), p.dtype), []).append(i)
-        columns = [self.parameters, *self.state.values()]
-        self._groups = [
-            (places, [Pack([column[i] for i in places]) for column in columns])
-            for places in kinds.values()
-        ]
+        self._packs: dict[tuple[int, ...], list[tuple[list[int], list[Pack]]]] = {}
 
     def rule(self, p: Any, g: Any, lr: Any, t: Any, *state: Any) -> tuple[Any, ...]:
-        """The new `p` and the new state, entry by entry, at step t = 1, 2, … It changes nothing."""
+        """The new numbers of one parameter, and its new state, at step t = 1, 2, …"""
         raise NotImplementedError(f"{type(self).__name__} needs a method rule(self, p, g, lr, t)")
 
     @property
@@ -109,30 +97,62 @@ class Optimizer:
 
     @quietly
     def update(self, gradients: Sequence[Any]) -> None:
-        """Update the parameters from one gradient for each."""
+        """Update the parameters from one gradient for each.
+
+        A parameter whose gradient is None, or that is frozen, keeps its numbers and its state.
+        """
         if len(gradients) != len(self.parameters):
             raise ValueError(
                 f"there are {len(self.parameters)} parameters but {len(gradients)} gradients. "
                 "Pass autograd.gradients(loss, optimizer.parameters)"
             )
+        places = [i for i, p in enumerate(self.parameters) if p.trainable]
+        if not places:
+            raise ValueError(
+                "all the optimiser's parameters are frozen, so nothing would learn. Set "
+                "trainable = True on the layers to train"
+            )
+        places = [i for i in places if gradients[i] is not None]
+        found = dict(zip(places, self._clipped([gradients[i] for i in places])))
+        lr, t = self.lr, self.count.data + 1
+        # Our own rules work entry by entry, so one call can serve many parameters.
+        if mode.engine.observed or not type(self).rule.__module__.startswith("nn."):
+            for i, g in found.items():
+                leaves = [self.parameters[i], *[column[i] for column in self.state.values()]]
+                own = g.copy() if np.ndim(g) else g  # a rule may write to its arguments
+                for x, new in zip(leaves, self._next(lr, t, own, *[x.data for x in leaves])):
+                    x.data = new
+        else:
+            for group, packs in self._grouped(tuple(places)):
+                self._update_packed(lr, t, packs[0].join([found[i] for i in group]), packs)
+        self.count.data = t
+
+    def _clipped(self, gradients: list[Any]) -> list[Any]:
         if self.clip_value is not None:
             gradients = clip_by_value(gradients, self.clip_value)
-        if self.clip_norm is not None:
+        if self.clip_norm is not None and gradients:
             gradients = clip_by_norm(gradients, self.clip_norm)
-        lr, t = self.lr, self.count.data + 1
-        if mode.engine.observed:
-            for g, *leaves in zip(gradients, self.parameters, *self.state.values()):
-                for leaf, new in zip(leaves, self._next(lr, t, g, *[x.data for x in leaves])):
-                    leaf.data = new
-        else:
-            for places, packs in self._groups:
-                self._update_packed(lr, t, packs[0].join([gradients[i] for i in places]), packs)
-        self.count.data = t
+        return gradients
+
+    def _grouped(self, places: tuple[int, ...]) -> list[tuple[list[int], list[Pack]]]:
+        """Those parameters by kind, with a pack of their numbers and a pack for each slot."""
+        if places not in self._packs:
+            kinds: dict[tuple[bool, np.dtype], list[int]] = {}
+            for i in places:
+                p = self.parameters[i]
+                kinds.setdefault((isinstance(p, Tensor), p.dtype), []).append(i)
+            columns = [self.parameters, *self.state.values()]
+            groups = [(x, [Pack([c[i] for i in x]) for c in columns]) for x in kinds.values()]
+            self._packs = {places: groups}
+        return self._packs[places]
 
     def _next(self, lr: Any, t: Any, g: Any, p: Any, *state: Any) -> tuple[Any, ...]:
         if self.weight_decay:
             p, g = self._decayed(p, g, lr)
-        return self.rule(p, g, lr, t, *state)
+        new = self.rule(p, g, lr, t, *state)
+        if not isinstance(new, tuple | list) or len(new) != 1 + len(state):
+            raise TypeError(f"rule must return a tuple: the new p, then each of {self.slots}")
+        return new
 
     def _decayed(self, p: Any, g: Any, lr: Any) -> tuple[Any, Any]:
         return p, g + self.weight_decay * p
@@ -147,20 +167,15 @@ class Optimizer:
                 block = slice(start, start + BLOCK)
                 for x, part in zip(new, self._next(lr, t, g[block], *[x[block] for x in old])):
                     x[block] = part
-        if not isinstance(new, tuple | list) or len(new) != len(packs):
-            raise TypeError(f"rule must return a tuple: the new p, then each of {self.slots}")
         for pack, before, flat in zip(packs, old, new):
             pack.write(np.asarray(flat, before.dtype))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"last_step": None}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(lr={self.schedule or self.lr!r})"
 
 
 def _zeros_like(p: Any) -> Any:
-    return Tensor(np.zeros(p.shape, p.dtype)) if isinstance(p, Tensor) else Value(0)
+    return leaf(np.zeros(p.shape, p.dtype) if isinstance(p, Tensor) else 0.0, trainable=False)
 
 
 def _leaves(parameters: Parameters) -> list[Any]:
@@ -173,7 +188,8 @@ def _leaves(parameters: Parameters) -> list[Any]:
     listed = [parameters] if isinstance(parameters, Node) else list(parameters)
     if not listed:
         raise ValueError(
-            "there are no parameters. Keep Values or Tensors in the model's attributes"
+            "there are no parameters. Keep Values or Tensors in the model's attributes, made in "
+            "__init__. If all are frozen, set trainable = True on the layers to train"
         )
     for i, p in enumerate(listed):
         if not isinstance(p, Node) or p.op is not None:

@@ -115,8 +115,11 @@ def cross_entropy(
     from_logits: bool = False,
     sample_weight: Any = None,
     class_weight: Any = None,
+    ignore_index: int | None = None,
 ) -> Any:
-    """The mean of −Σ y·ln p, for probabilities (batch, classes) and labels or one-hot rows.
+    """The mean of −Σ y·ln p, for probabilities (batch, …, classes) and labels or one-hot rows.
+
+    Places whose label is `ignore_index`, such as padding, are left out of the mean.
 
     >>> round(cross_entropy([[0.25, 0.75]], [1]).item(), 4)
     0.2877
@@ -124,7 +127,7 @@ def cross_entropy(
     1000.0
     """
     p = _predicted(prediction, from_logits)
-    y = class_shares(p, target)
+    y = class_shares(p, target, ignore_index)
     if from_logits:
         if (p == np.inf).any():  # a certain class rules out all the others
             certain = p == np.inf
@@ -134,9 +137,9 @@ def cross_entropy(
         _check_range(p, "softmax")
         total = p.sum(axis=-1)
         refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
-    if sample_weight is None and class_weight is None:
+    if sample_weight is None and class_weight is None and ignore_index is None:
         return probabilities.cross_entropy(p, y)
-    by_class = None
+    by_class = None if ignore_index is None else y.sum(axis=-1)
     if class_weight is not None:
         by_class = y @ weights_by_class(class_weight, p.shape[-1]).astype(p.dtype)
     return _average(probabilities.cross_entropy(p, y, mean=False), sample_weight, by_class)

@@ -11,15 +11,24 @@ from nn.data.tables import check_rows, numbers, plain
 from nn.data.targets import aligned
 
 
-def accuracy(prediction: Any, target: Any, threshold: float | None = None) -> float:
+def accuracy(
+    prediction: Any, target: Any, threshold: float | None = None, *, ignore_index: int | None = None
+) -> float:
     """The share of examples whose class is right.
 
     A prediction is a label, a row with a score for each class, or the probability of the second of
     two classes, which is chosen at `threshold` (0.5) and above. A target is a label or one-hot.
+    In a prediction of shape (batch, time, classes), each step whose label is not `ignore_index` is
+    an example.
 
     >>> accuracy([0.2, 0.7, 0.9], [0, 0, 1]), accuracy([0.2, 0.7, 0.9], [0, 0, 1], threshold=0.8)
     (0.6666666666666666, 1.0)
     """
+    if ignore_index is not None:
+        prediction, target = map(np.asarray, _one_row_each(prediction, target))
+        check_rows(prediction=prediction, target=target)
+        kept = flat_labels(target, "the target") != ignore_index
+        prediction, target = prediction[kept], target[kept]
     predicted, true = as_labels(prediction, target, threshold)
     return float(np.mean(predicted == true))
 
@@ -41,6 +50,7 @@ def confusion_matrix(
 def counts_and_classes(
     prediction: Any, target: Any, threshold: float | None, classes: Any
 ) -> tuple[np.ndarray, np.ndarray]:
+    prediction, target = _one_row_each(prediction, target)
     predicted, true = as_labels(prediction, target, threshold)
     if classes is None and (width := max(_width(prediction), _width(target))) > 1:
         classes = np.arange(width)
@@ -69,7 +79,7 @@ def r2(prediction: Any, target: Any) -> float:
 
 def as_labels(prediction: Any, target: Any, threshold: float | None) -> tuple[Any, Any]:
     """The predicted and the true label of each example."""
-    prediction, target = plain(prediction), plain(target)
+    prediction, target = _one_row_each(prediction, target)
     check_rows(prediction=prediction, target=target)
     width = _width(prediction)
     if _width(target) > 1:
@@ -104,6 +114,21 @@ def as_labels(prediction: Any, target: Any, threshold: float | None) -> tuple[An
             "labels with nn.encode_labels, or name the predictions with nn.from_one_hot"
         )
     return predicted, true
+
+
+def _one_row_each(prediction: Any, target: Any) -> tuple[Any, Any]:
+    """From (batch, time, classes) to (batch·time, classes), and likewise for images."""
+    prediction, target = plain(prediction), plain(target)
+    *places, classes = shape = np.shape(prediction) or (1,)
+    if len(places) < 2:
+        return prediction, target
+    if np.shape(target) not in (shape, (*places,), (*places, 1)):
+        raise ValueError(
+            f"the prediction has shape {shape}, so the target must be labels of shape "
+            f"{(*places,)} or one-hot rows of the same shape, but it has shape {np.shape(target)}"
+        )
+    prediction = np.reshape(prediction, (-1, classes))
+    return prediction, np.reshape(target, (len(prediction), -1))
 
 
 def _from_one_column(predicted: np.ndarray, true: np.ndarray, threshold: float | None) -> Any:

@@ -9,14 +9,19 @@ from typing import Any
 import numpy as np
 
 from autograd import Node
+from nn.modules.holdings import contents
 from nn.modules.module import Module
+from nn.modules.normalization import Normalization
 from nn.settings import amount
+
+LEFT_OUT = frozenset({"bias", "recurrent_bias", "centres"})
 
 
 def l2(strength: float) -> Callable[[Any], Any]:
     """strength · Σ w², which adds 2·strength·w to each weight's gradient.
 
-    It takes a model, whose biases and RBF centres it leaves alone, or a list of parameters.
+    It takes a model, or a list of parameters. In a model, it leaves out the biases, the RBF centres
+    and the normalisation layers.
 
     >>> from autograd import Tensor
     >>> l2(0.5)([Tensor([3, -4])]).item()
@@ -37,8 +42,9 @@ def l1(strength: float) -> Callable[[Any], Any]:
 
 def _total(size: Callable[[Any], Any], strength: float, weights: Any) -> Any:
     if isinstance(weights, Module):
-        named = weights.named_parameters()
-        weights = [p for path, p in named if {"bias", "centres"}.isdisjoint(path.split("."))]
+        scales = {x.weight for x in contents(weights) if isinstance(x, Normalization)}
+        named = [(path.split("."), p) for path, p in weights.named_parameters()]
+        weights = [p for names, p in named if LEFT_OUT.isdisjoint(names) and p not in scales]
     elif isinstance(weights, Node):
         weights = [weights]
     return strength * sum([size(w).sum() if w.shape else size(w) for w in weights])

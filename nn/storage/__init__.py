@@ -1,1 +1,1 @@
-"""Saved models: `saving.py` stores the numbers, and `descriptions.py` the architecture."""
+"""Saved models: `saving.py` (numbers), `descriptions.py` (layers) and `container.py` (the file)."""

@@ -1,20 +1,32 @@
-"""Models and optimisers as plain data (JSON), and back. This is format version 1 of saved files.
+"""Models and optimisers as plain data (JSON), and back. docs/saving.md has the format.
 
 Only the classes named here can be built from a description, so a file can run no code.
 """
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import numpy as np
 
 from nn.modules import models
 from nn.modules.activations import Activation
-from nn.modules.layers import RBF, Dropout, Linear
+from nn.modules.attention import Attention, TransformerBlock
+from nn.modules.convolution import (
+    AvgPool2d,
+    Conv1d,
+    Conv2d,
+    Convolution,
+    Flatten,
+    MaxPool2d,
+    Pooling,
+)
+from nn.modules.layers import RBF, Dropout, Embedding, Linear
 from nn.modules.models import Sequential
 from nn.modules.module import Module
-from nn.modules.recurrent import Recurrent
+from nn.modules.normalization import BatchNorm, LayerNorm
+from nn.modules.recurrent import GRU, LSTM, Recurrence, Recurrent
 from nn.modules.scaling import Affine, MinMax, UnitNorm, ZScore
 from nn.optimizers.optimizer import Optimizer
 from nn.optimizers.schedules import SCHEDULES
@@ -36,6 +48,18 @@ LAYERS: dict[str, Any] = {
     "Linear": Linear,
     "RBF": RBF,
     "Recurrent": Recurrent,
+    "LSTM": LSTM,
+    "GRU": GRU,
+    "Conv1d": Conv1d,
+    "Conv2d": Conv2d,
+    "MaxPool2d": MaxPool2d,
+    "AvgPool2d": AvgPool2d,
+    "Flatten": Flatten,
+    "Embedding": Embedding,
+    "BatchNorm": BatchNorm,
+    "LayerNorm": LayerNorm,
+    "Attention": Attention,
+    "TransformerBlock": TransformerBlock,
     "Dropout": Dropout,
     "Activation": Activation,
     "Affine": Affine,
@@ -77,19 +101,63 @@ def describe(module: Any) -> Description:
             if isinstance(x, Module | np.ndarray)
         }
         return chain | ({"attached": attached} if attached else {})
-    found: Description = {"type": name}
-    if name in ("Linear", "RBF", "Recurrent"):
-        weight = module.centres if name == "RBF" else module.weight
-        found |= {"inputs": weight.shape[0], "outputs": weight.shape[1], "dtype": weight.dtype.name}
-    if name in ("Activation", "Recurrent"):
-        activation = module if name == "Activation" else module.activation
-        if not isinstance(activation.function, str):
-            return {"type": "custom", "name": activation.name}
-        found["function" if name == "Activation" else "activation"] = activation.function
-    if name == "Linear":
-        found["bias"] = module.bias is not None
-    extras = {"Recurrent": ["sequences"], "Dropout": ["rate"], "MinMax": ["low", "high"]}
-    return found | {key: getattr(module, key) for key in extras.get(name, ())}
+    activation = getattr(module, "activation", module)
+    if isinstance(activation, Activation) and not isinstance(activation.function, str):
+        return {"type": "custom", "name": activation.name}
+    if isinstance(module, Attention | TransformerBlock) and not _has_its_own_parts(module):
+        return {"type": "custom", "name": f"changed {name}"}
+    return {"type": name, **_arguments(module)}
+
+
+def _has_its_own_parts(layer: Module) -> bool:
+    """Whether none of the layers inside has been replaced or changed since it was made."""
+    if type(getattr(getattr(layer, "attention", layer), "query", None)) is not Linear:
+        return False
+    fresh = type(layer)(**_arguments(layer), init="zeros")  # type: ignore[call-arg]
+    ours, made = [[describe(x) for _, x in m.named_modules()[1:]] for m in (layer, fresh)]
+    return ours == made
+
+
+def _arguments(layer: Any) -> Description:
+    def attributes(*names: str) -> Description:
+        return {name: getattr(layer, name) for name in names}
+
+    def weighted(inner: Any = layer, **others: Any) -> Description:
+        return {**others, "dtype": inner.weight.dtype.name, "bias": inner.bias is not None}
+
+    match layer:
+        case Linear() | Convolution():
+            found = weighted(inputs=layer.weight.shape[-2], outputs=layer.weight.shape[-1])
+            more = () if isinstance(layer, Linear) else ("size", "stride", "padding")
+            return found | attributes(*more)
+        case Recurrence():
+            found = weighted(inputs=len(layer.weight), outputs=len(layer.recurrent_weight))
+            if isinstance(layer, Recurrent):
+                found["activation"] = layer.activation.function
+            return found | attributes("sequences")
+        case BatchNorm():
+            return weighted(features=layer.weight.size) | attributes("eps", "momentum")
+        case LayerNorm():
+            return weighted(features=layer.weight.size) | attributes("eps")
+        case Attention():
+            return weighted(layer.query) | attributes("width", "heads", "causal")
+        case TransformerBlock():
+            return _arguments(layer.attention)
+        case Embedding():
+            rows, width = layer.weight.shape
+            return {"count": rows, "width": width, "dtype": layer.weight.dtype.name}
+        case RBF():
+            inputs, outputs = layer.centres.shape
+            return {"inputs": inputs, "outputs": outputs, "dtype": layer.centres.dtype.name}
+        case Pooling():
+            return attributes("size", "stride")
+        case Activation():
+            return attributes("function")
+        case Dropout():
+            return attributes("rate")
+        case MinMax():
+            return attributes("low", "high")
+    return {}
 
 
 def build(description: Description) -> Module:
@@ -98,7 +166,7 @@ def build(description: Description) -> Module:
     name = settings.pop("type")
     if name == "custom":
         raise NeedsCodeError(settings["name"])
-    if name in ("Linear", "Recurrent"):
+    if name in LAYERS and "init" in inspect.signature(LAYERS[name]).parameters:
         settings["init"] = "zeros"  # random weights would take longer than reading the file
     if name in LAYERS:
         return LAYERS[name](**settings)

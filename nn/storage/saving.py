@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from autograd import Node, Noise, Tensor
-from autograd.interop import files
-from nn.modules.module import Member, Module, members
+from nn.modules.holdings import Member, everything, members, named
+from nn.modules.module import Module
+from nn.modules.ownership import checked_members
 from nn.modules.scaling import Scaler
 from nn.optimizers.optimizer import Optimizer
 from nn.storage import descriptions
+from nn.storage.container import Arrays, read, write
+from nn.training.fits import Fits, fits_of
 from nn.training.shuffling import Shuffling
 
-FORMAT, VERSION = "glassgrad", 1
-
-Arrays = dict[str, np.ndarray]
+ADDED_IN_VERSION_2: dict[str, Any] = {"fixed": [], "frozen": {}, "stored": []}
+"""With their values for a file of version 1, which is otherwise the same."""
 
 
 def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | None = None) -> None:
@@ -27,14 +28,12 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
 
     Any file at `path` is replaced only once the new one is complete.
     """
-    import safetensors.numpy
-
     if not isinstance(model, Module):
         raise TypeError(
             f"the first argument must be an nn.Module, not a {type(model).__name__}. Call "
             "nn.save(model, path); for an estimator, save its .model_, which keeps any classes"
         )
-    held = members(model)
+    held = checked_members(model)
     arrays = {key: np.asarray(x, order="C") for key, x in _numbers(held).items()}
     modules = model.named_modules()
     contents = {
@@ -43,11 +42,11 @@ def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | Non
         "feature_names": {p: m.feature_names for p, m in modules if m.feature_names is not None},
         "eval": [p for p, m in modules if not m.training],
         "unfitted": [p for p, m in modules if isinstance(m, Scaler) and not m.fitted],
+        **_what_is_trained(model, held),
     }
     if optimizer is not None:
         contents["optimizer"] = _optimizer_contents(model, optimizer, arrays)
-    metadata = {"format": FORMAT, "version": str(VERSION), "model": json.dumps(contents)}
-    files.write({Path(path): safetensors.numpy.save(arrays, metadata)})
+    write(path, json.dumps(contents), arrays)
 
 
 def load(
@@ -58,16 +57,19 @@ def load(
     A model with your own classes or functions in it cannot be rebuilt from a file. Build it, and
     pass it as `into`: it is filled in and returned, or left untouched if it does not match.
     """
-    text, arrays = _read(path)
+    text, arrays = read(path)
     try:
-        contents = json.loads(text)
+        contents = ADDED_IN_VERSION_2 | json.loads(text)
         if optimizer and "optimizer" not in contents:
             raise _MismatchError("holds no optimiser. Save it with nn.save(model, path, optimizer)")
         model = _rebuilt(contents) if into is None else into
         held = members(model)
         _check_match(model, held, contents, arrays)
         resumed = _optimizer(contents["optimizer"], model, arrays) if optimizer else None
+        shuffling = _shuffling(contents["optimizer"]["shuffling"]) if optimizer else None
         _fill(model, held, contents, arrays)
+        if resumed is not None:
+            Fits(resumed.count, shuffling).keep(model, resumed)
     except _MismatchError as error:
         raise ValueError(f"{path} {error}") from None
     except descriptions.NeedsCodeError as error:
@@ -110,14 +112,24 @@ def _shared(held: list[Member]) -> dict[str, str]:
     return {m.path: m.first_path for m in held if m.path != m.first_path}
 
 
+def _what_is_trained(model: Module, held: list[Member]) -> dict[str, Any]:
+    paths = {m.value: m.first_path for m in held if isinstance(m.value, Node)}
+    frozen = {path: m._frozen for path, m in model.named_modules() if m._frozen is not None}
+    return {
+        "fixed": [path for leaf, path in paths.items() if not leaf.trainable],
+        "frozen": {key: [paths[x] for x in leaves if x in paths] for key, leaves in frozen.items()},
+        "stored": [m.path for m in everything(model) if m.is_stored],
+    }
+
+
 def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> dict[str, Any]:
-    paths = {node: path for path, node in model.named_parameters()}
+    paths = {node: path for path, node in named(model, Node)}
     if not isinstance(optimizer, Optimizer) or not paths.keys() >= set(optimizer.parameters):
         raise ValueError(
             "the optimiser must be one that holds only this model's parameters. Keep any others "
             "in attributes of the model"
         )
-    listed, order = [paths[p] for p in optimizer.parameters], optimizer.shuffling
+    listed, order = [paths[p] for p in optimizer.parameters], fits_of(model, optimizer).shuffling
     for slot, leaves in optimizer.state.items():
         arrays |= {
             f"optimizer/{slot}/{p}": np.asarray(x.peek(), order="C") for p, x in zip(listed, leaves)
@@ -131,17 +143,22 @@ def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> 
 
 
 def _optimizer(saved: dict[str, Any], model: Module, arrays: Arrays) -> Optimizer:
-    nodes = dict(model.named_parameters())
+    nodes = dict(named(model, Node))
     paths = saved["parameters"]
     optimizer = descriptions.build_optimizer(saved["settings"], [nodes[path] for path in paths])
     for slot, leaves in optimizer.state.items():
         for path, leaf in zip(paths, leaves):
             leaf.data = arrays[f"optimizer/{slot}/{path}"]
     optimizer.count.data = saved["steps"]
-    if saved["shuffling"] is not None:
-        optimizer.shuffling = Shuffling(saved["shuffling"]["seed"])
-        optimizer.shuffling.rng.bit_generator.state = saved["shuffling"]["state"]
     return optimizer
+
+
+def _shuffling(saved: dict[str, Any] | None) -> Shuffling | None:
+    if saved is None:
+        return None
+    shuffling = Shuffling(saved["seed"])
+    shuffling.rng.bit_generator.state = saved["state"]
+    return shuffling
 
 
 def _rebuilt(contents: dict[str, Any]) -> Module:
@@ -156,12 +173,14 @@ def _check_match(model: Module, held: list[Member], contents: Any, arrays: Array
     repair = "Build the model as it was when saved, and pass it as `into`"
     wanted = _numbers(held)
     saved = {key for key in arrays if not key.startswith("optimizer/")}
-    if missing := sorted(wanted.keys() - saved):
+    # What `forward` stores is no part of a model, though it may be a leaf in the other copy.
+    stored = {m.path for m in everything(model) if m.is_stored}
+    if missing := sorted(wanted.keys() - saved - {*contents["stored"]}):
         raise _MismatchError(f"has no {missing[0]}, which the model needs. {repair}")
-    if spare := sorted(saved - wanted.keys()):
+    if spare := sorted(saved - wanted.keys() - stored):
         raise _MismatchError(f"holds {spare[0]}, for which the model has no place. {repair}")
     for member in held:
-        if member.path in wanted:
+        if member.path in wanted and member.path in saved:
             shape, found = np.shape(wanted[member.path]), arrays[member.path].shape
             # An array such as a scaler's takes the saved shape, unless it cannot be replaced.
             fixed = not isinstance(member.value, np.ndarray) or isinstance(member.holder, tuple)
@@ -195,33 +214,12 @@ def _fill(model: Module, held: list[Member], contents: dict[str, Any], arrays: A
             x[...] = saved
         else:
             member.holder[member.key] = saved
+    leaves = {m.path: m.value for m in held if isinstance(m.value, Node)}
+    for path in leaves.keys() & contents["fixed"]:
+        leaves[path].trainable = False
     for path, module in model.named_modules():
+        if path in contents["frozen"]:
+            vars(module)["_frozen"] = [leaves[x] for x in contents["frozen"][path] if x in leaves]
         module.training, module.feature_names = path not in resting, names.get(path)
         if isinstance(module, Scaler):
             module.fitted = path not in unfitted
-
-
-def _read(path: str | os.PathLike[str]) -> tuple[str, Arrays]:
-    from safetensors import SafetensorError, safe_open
-
-    open(path, "rb").close()  # Python's own error is the clearest for a missing file or a folder
-    try:
-        with safe_open(os.fspath(path), "numpy") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") != FORMAT:
-                raise ValueError(
-                    f"{path} is a safetensors file, but nn.save did not write it, so it has no "
-                    "architecture. Read its arrays with safetensors.numpy.load_file"
-                )
-            if metadata.get("version") != str(VERSION):
-                raise ValueError(
-                    f"{path} has format version {metadata.get('version')}, and this release reads "
-                    f"version {VERSION}. Upgrade glassgrad"
-                )
-            keys = file.keys()
-            return metadata.get("model", ""), {key: file.get_tensor(key) for key in keys}
-    except SafetensorError as error:
-        raise ValueError(
-            f"{path} is truncated, or is not a safetensors file ({error}). Copy it again, or save "
-            "the model again with nn.save"
-        ) from None

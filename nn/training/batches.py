@@ -33,11 +33,15 @@ class DataSet:
         rows: np.ndarray,
         batch_size: int | None,
         rng: np.random.Generator | None,
+        smallest_batch: int = 1,
     ) -> None:
+        """A last batch with fewer rows than `smallest_batch` is left out of each epoch."""
         self.arrays, self.rows = arrays, rows
         self.batch_size = min(batch_size or len(rows), len(rows))
         self.rng = rng if self.batch_size < len(rows) else None  # order cannot change a full batch
-        self.sizes = np.diff([*range(0, len(rows), self.batch_size), len(rows)])
+        last = len(rows) % self.batch_size
+        self.used = len(rows) - (last if last < smallest_batch else 0)
+        self.sizes = np.diff([*range(0, self.used, self.batch_size), self.used])
         self.most_epochs = max(1, ROWS_AT_ONCE // len(rows))
         self.order = np.empty((0, len(rows)), int)
 
@@ -52,9 +56,9 @@ class DataSet:
 
     def run(self, step: Any, epochs: slice, keep: Callable[[], None]) -> tuple[np.ndarray, str]:
         """The mean loss of each of those drawn epochs, and why they ran eagerly if they did."""
-        losses = step.over_batches(self.arrays, self.order[epochs], self.batch_size)
+        losses = step.over_batches(self.arrays, self.order[epochs, : self.used], self.batch_size)
         with np.errstate(all="ignore"):
-            means = (losses * self.sizes).sum(axis=1) / len(self.rows)
+            means = (losses * self.sizes).sum(axis=1) / self.used
         return means, "" if step.compiled else step.reason or "some batches ran eagerly"
 
 
@@ -118,6 +122,8 @@ def _as_batch(pair: Any) -> tuple[Any, Any]:
             "with no y, X must yield pairs (X, y), but it yielded a "
             f"{type(pair).__name__}. Call fit(model, X, y), or use zip(X, y)"
         )
+    if any(isinstance(x, tuple) and x and getattr(x[0], "shape", ()) for x in pair):
+        return pair[0], pair[1]  # several inputs or targets, which are always batches
     x, y = map(plain, pair)
     if np.ndim(x) > 1 and np.ndim(y) > 0:
         return x, y

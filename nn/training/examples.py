@@ -2,156 +2,154 @@
 
 from __future__ import annotations
 
-import inspect
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from autograd import no_grad
 from autograd.graph.order import forward_order
-from autograd.probabilities import activations_behind
-from nn.data.encoding import flat_labels
-from nn.data.tables import as_node, check_rows, column_names, integers, numbers, plain
-from nn.data.targets import TEXT_LABELS, checked_weights, class_shares, weights_by_class
+from nn.data.tables import check_rows, column_keys, integers, numbers, plain
+from nn.data.targets import checked_weights
+from nn.modules.chunks import as_batch
+from nn.modules.holdings import contents, precision
+from nn.modules.inputs import each, further_input, output_nodes, several, takes_integers
 from nn.modules.layers import RBF, Linear
-from nn.modules.models import MLP, Sequential
-from nn.modules.module import Module, in_mode, precision
-from nn.scoring import losses
-from nn.scoring.losses import SIGMOID, SOFTMAX, STEP
-from nn.training.step import Loss, as_batch
-
-_ON_SIGNS = (losses.hinge, losses.perceptron_loss)
-_ON_CLASSES = (losses.cross_entropy, losses.binary_cross_entropy, *_ON_SIGNS)
+from nn.modules.models import Sequential
+from nn.modules.module import Module, in_mode
+from nn.training.checkpoints import Checkpoint
+from nn.training.objectives import Objective, Sum, check_takes_weights, is_built_in
+from nn.training.step import Form, Loss
 
 
 class Reader:
     """Turns (X, y) into the arrays that a step takes. It learns their form from the first ones."""
 
     def __init__(
-        self, model: Module, loss: Loss | None, X: Any, y: Any, class_weight: Any = None
+        self,
+        model: Module,
+        loss: Loss | Sequence[Loss | None] | None,
+        X: Any,
+        y: Any,
+        class_weight: Any = None,
     ) -> None:
-        self.model, self.dtype = model, precision(model)
-        self.columns = model.expected_columns() or column_names(X)
-        self.target_columns = column_names(y)
-        check_rows(X=X, y=y)
-        self.first_inputs = x = self._inputs(X, "X")
-        # Try a few rows: not as many as there are features, so that the two cannot be confused.
-        rows = 3 if x.shape[-1] == 2 else 2
-        with in_mode(model, training=False):
-            batch = as_batch([x.take(range(rows), axis=0, mode="wrap")])
-            self.output = as_node(model(*batch), "the model's output")
-        self._choose_loss(loss, class_weight)
-        if self.built_in and self.output.shape[:1] != (rows,):
-            raise ValueError(
-                f"for a batch of {rows} examples the model gave shape {self.output.shape}, and not "
-                "a row for each. In forward, examples lie along the first axis: feature i is "
-                "x[..., i], and not x[i]"
-            )
-        self.width = self.output.size // rows
+        held, tables = contents(model), several(model, X)
+        self.model, self.dtype, self.as_ids = model, precision(held), takes_integers(held)
+        self.columns = model.expected_columns() or column_keys(tables[0])
+        self.further_columns = [column_keys(x) for x in tables[1:]]
+        check_rows(**_named("X", tables))
+        try:
+            self._try_a_few_rows(tables)
+        except IndexError:  # as in `self.table[x]`, which floats cannot do
+            if self.as_ids or integers(plain(tables[0]), self.columns) is None:
+                raise
+            self.as_ids = True
+            self._try_a_few_rows(tables)
+        self._choose_losses(loss, y, class_weight)
+        self.form = Form(len(tables), len(self.objectives))
+        check_rows(**_named("X", tables), **_named("y", self._tables_of(y)))
+        self.first_inputs, self.width = self.inputs[0], each(self.output)[0].size // self.rows
+        self.kind, self.class_weight = self.objectives[0].kind, self.objectives[0].class_weight
 
-    def _choose_loss(self, loss: Any, class_weight: Any) -> None:
-        loss = _suited_loss(self.output) if loss is None else loss
-        if not callable(loss):
-            raise TypeError(f"loss must be a function such as nn.mse, not {loss!r}")
-        self.kind = loss.func if isinstance(loss, partial) else loss
-        self.built_in = getattr(self.kind, "__module__", None) == losses.__name__
-        if self.output.op is STEP and self.built_in and self.kind not in _ON_SIGNS:
+    def _try_a_few_rows(self, tables: Sequence[Any]) -> None:
+        self.inputs = self._inputs(tables, "X")
+        # Not as many rows as there are features, so that the two cannot be confused.
+        self.rows = 3 if self.inputs[0].shape[-1] == 2 else 2
+        batch = as_batch([x.take(range(self.rows), axis=0, mode="wrap") for x in self.inputs])
+        state = Checkpoint(self.model)
+        try:
+            with in_mode(self.model, training=False):
+                self.output = output_nodes(self.model(*batch))
+        finally:
+            state.restore()
+
+    def _choose_losses(self, loss: Any, y: Any, class_weight: Any) -> None:
+        outputs, listed = each(self.output), isinstance(loss, list | tuple)
+        for_each = listed or loss is None or is_built_in(loss)
+        paired = type(y) is tuple and len(y) > 1 and all(np.ndim(x) for x in y)
+        objective = partial(Objective, rows=self.rows)
+        if len(outputs) > 1 and for_each:
+            given = loss if listed else [loss] * len(outputs)
+            if not paired or not len(y) == len(given) == len(outputs):
+                raise ValueError(
+                    f"the model has {len(outputs)} outputs, and each needs a target and a loss. "
+                    "Pass y as a tuple (y1, y2, …), with a list of losses if the default ones do "
+                    "not suit. Or pass your own loss(outputs, y)"
+                )
+            self.objectives = [objective(p, loss=f, y=t) for p, f, t in zip(outputs, given, y)]
+            self.loss: Loss = Sum([x.loss for x in self.objectives])
+        elif paired and not for_each and (len(outputs) > 1 or len(y) != len(self.inputs[0])):
+            matched = outputs if len(outputs) == len(y) else [outputs] * len(y)
+            self.objectives = [
+                objective(p, loss=loss, y=t, shared=True) for p, t in zip(matched, y)
+            ]
+            self.loss = loss
+        else:
+            self.objectives = [objective(self.output, loss=loss, y=y, class_weight=class_weight)]
+            self.loss = self.objectives[0].loss
+        weighted = class_weight is not None or any(
+            x.class_weight is not None for x in self.objectives
+        )
+        if weighted and len(self.objectives) > 1:
             raise ValueError(
-                "the model ends in a step, whose slope is 0, so this loss could teach it nothing. "
-                'Use loss=nn.perceptron_loss or nn.hinge, or end the model with "sigmoid"'
+                "class_weight weights whole rows, so it cannot serve several targets. Write your "
+                "own loss for that output: lambda p, t: nn.cross_entropy(p, t, class_weight=...)"
             )
-        if self.kind is losses.squared_distance and self.output.ndim == 1:
-            loss = losses.mse  # a flat prediction would be taken for one example, not for a batch
-        if self.built_in and "class_weight" in getattr(loss, "keywords", ()):
-            # Left in the loss they would be relative to each batch, and cancel in a batch of one.
-            options = dict(loss.keywords)
-            given = options.pop("class_weight")
-            class_weight = given if class_weight is None else class_weight
-            loss = partial(self.kind, **options)
-        self.loss, self.class_weight = loss, class_weight
 
     def reaches(self, parameters: list[Any]) -> bool:
         """Whether the output for the rows that were tried depends on any of these."""
-        return not set(parameters).isdisjoint(forward_order(self.output))
+        return not set(parameters).isdisjoint(forward_order(*each(self.output)))
 
     def read(self, X: Any, y: Any, prefix: str = "", whole: bool = True) -> list[np.ndarray]:
         """Inputs, targets and any weights, for a `whole` data set or for a piece of a stream."""
-        check_rows(**{f"{prefix}X": X, f"{prefix}y": y})
-        return [self._inputs(X, f"{prefix}X"), *self.targets(y, f"{prefix}y", whole=whole)]
+        tables = _as_many(X, self.form.inputs, f"{prefix}X")
+        check_rows(**_named(f"{prefix}X", tables), **_named(f"{prefix}y", self._tables_of(y)))
+        return [*self._inputs(tables, f"{prefix}X"), *self.targets(y, f"{prefix}y", whole=whole)]
 
-    def _inputs(self, X: Any, name: str) -> np.ndarray:
-        ids = integers(plain(X), self.columns)
-        if ids is not None and not isinstance(self.model, MLP | Linear | RBF):
-            x = np.ascontiguousarray(ids)
-            if any(module.takes_integers for _, module in self.model.named_modules()):
-                return x
-        else:
-            x = numbers(X, name, self.dtype, self.columns)
+    def _inputs(self, tables: Sequence[Any], name: str) -> list[np.ndarray]:
+        (name, X), *others = _named(name, tables).items()
+        further = [
+            further_input(x, name, self.dtype, columns)
+            for (name, x), columns in zip(others, self.further_columns)
+        ]
+        ids = integers(plain(X), self.columns) if self.as_ids else None
+        if ids is not None:
+            return [np.ascontiguousarray(ids), *further]
+        x = numbers(X, name, self.dtype, self.columns)
         # A layer would take a flat batch for one example. Users' modules get X as it was given.
-        flat = x.ndim == 1 and isinstance(self.model, Sequential | Linear | RBF)
-        return x[:, None] if flat else x
+        flat = x.ndim == 1 and isinstance(self.model, Sequential | Linear | RBF) and not self.as_ids
+        return [x[:, None] if flat else x, *further]
+
+    def _tables_of(self, y: Any, name: str = "y") -> Sequence[Any]:
+        return _as_many(y, len(self.objectives), name)
 
     def targets(
         self, y: Any, name: str = "y", sample_weight: Any = None, whole: bool = True
     ) -> list[np.ndarray]:
         """The targets, and then a weight for each row unless all rows count the same."""
-        targets = numbers(y, name, self.output.dtype, self.target_columns, for_text=TEXT_LABELS)
-        shape = (len(targets), *self.output.shape[1:])
-        if self.kind in _ON_CLASSES:
-            # Have all the labels looked at now, beside a prediction that is harmless.
-            harmless = np.broadcast_to(self.output.dtype.type(0.5), shape)
-            if self.kind is losses.cross_entropy:
-                class_shares(harmless, targets)
-                targets = targets.astype(np.int32) if targets.size < harmless.size else targets
-            elif whole:
-                with no_grad():
-                    self.kind(harmless, targets)
-        elif not self.built_in and targets.size == len(targets) * self.width:
-            targets = targets.reshape(shape)  # (n, 1) − (n,) would broadcast to (n, n) in silence
-        elif not self.built_in and np.asarray(plain(y)).dtype.kind in "iu":
-            targets = targets.astype(np.int64)  # labels, which the loss may index with
+        tables = _named(name, self._tables_of(y, name)).items()
+        arrays = [
+            x.targets(table, name, whole) for x, (name, table) in zip(self.objectives, tables)
+        ]
         if sample_weight is None and self.class_weight is None:
-            return [targets]
-        return [targets, self._weights(targets, sample_weight, whole).astype(self.output.dtype)]
-
-    def _weights(self, y: np.ndarray, sample_weight: Any, whole: bool) -> np.ndarray:
-        if not self.built_in:
-            try:
-                inspect.signature(self.loss).bind(None, None, sample_weight=None)
-            except TypeError:
-                raise TypeError("to be weighted, the loss must take sample_weight") from None
-        weights = np.ones(len(y))
+            return arrays
+        check_takes_weights(self.loss)
+        weights = np.ones(len(arrays[0]))
         if sample_weight is not None:
-            weights *= checked_weights(numbers(sample_weight, "sample_weight"), len(y))
+            weights *= checked_weights(numbers(sample_weight, "sample_weight"), len(weights))
         if self.class_weight is not None:
-            weights *= self._class_weights(y, whole)
+            weights *= self.objectives[0].class_weights(arrays[0], whole)
         if whole and not weights.any():
             raise ValueError("every weight is zero, so there is nothing to learn from")
-        return weights / weights.mean() if whole else weights
-
-    def _class_weights(self, y: np.ndarray, whole: bool) -> np.ndarray:
-        one_hot = y.ndim == 2 and y.shape[1] > 1 and np.allclose(y.sum(axis=1), 1)
-        labels = y.argmax(axis=1) if one_hot else flat_labels(y, "y, to be weighted by class,")
-        if self.kind in _ON_SIGNS:
-            labels = labels > 0
-        classes = max(self.width, 2)
-        if not np.isin(labels, range(classes)).all():
-            raise ValueError(
-                f"class_weight needs labels from 0 to {classes - 1}. Use sample_weight instead"
-            )
-        labels = labels.astype(int)
-        if whole and isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            return 1 / np.bincount(labels)[labels]
-        return weights_by_class(self.class_weight, classes)[labels]
+        weights = weights / weights.mean() if whole else weights
+        return [*arrays, weights.astype(each(self.output)[0].dtype)]
 
 
-def _suited_loss(output: Any) -> Loss:
-    """The loss that goes with the model's last activation."""
-    suited: dict[Any, Loss] = {
-        SOFTMAX: losses.cross_entropy,
-        SIGMOID: losses.binary_cross_entropy,
-        STEP: losses.perceptron_loss,
-    }
-    found = (loss for op, loss in suited.items() if activations_behind(output, op))
-    return next(found, losses.mse)
+def _named(name: str, tables: Sequence[Any]) -> dict[str, Any]:
+    return {f"{name}[{i}]" if len(tables) > 1 else name: x for i, x in enumerate(tables)}
+
+
+def _as_many(data: Any, count: int, name: str) -> Sequence[Any]:
+    if count > 1 and not (isinstance(data, tuple) and len(data) == count):
+        raise ValueError(f"{name} must be a tuple of {count} tables, as in the first training data")
+    return data if count > 1 else [data]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,21 +11,29 @@ from typing import Any
 
 import numpy as np
 
+import autograd
+from autograd import Node
+from autograd.compiler.worth import worth_compiling
 from autograd.graph.modes import switched
 from nn.data.splitting import split_rows
 from nn.data.tables import check_rows
+from nn.modules.chunks import as_batch, cost_of
 from nn.modules.module import Module, in_mode
+from nn.modules.normalization import BatchNorm
 from nn.optimizers.optimizer import Optimizer
-from nn.optimizers.update_rules import Adam
 from nn.settings import amount, count
 from nn.training.batches import DataSet, Stream
 from nn.training.examples import Reader
+from nn.training.fits import Compiled, Fits, fits_of
 from nn.training.history import History
+from nn.training.lending import Lending
 from nn.training.progress import Progress
+from nn.training.refusals import check_rate, check_up_to_date, checked_optimizer
 from nn.training.run import Callback, Run
-from nn.training.shuffling import carried_on
-from nn.training.step import Loss, Penalty, step_for
-from nn.training.validation import Validation
+from nn.training.step import Eager, Loss, Penalty, loss_of, make_step
+from nn.training.validation import OPS_IN_A_LOSS, Validation
+
+OPS_IN_AN_UPDATE = 20
 
 
 @switched(recording=True)  # under an outer no_grad(), every gradient would be 0
@@ -33,7 +42,7 @@ def fit(
     X: Any,
     y: Any = None,
     *,
-    loss: Loss | None = None,
+    loss: Loss | Sequence[Loss | None] | None = None,
     optimizer: Optimizer | None = None,
     epochs: int | None = None,
     batch_size: int | None = 32,
@@ -52,9 +61,12 @@ def fit(
 ) -> History:
     """Train `model` in place on the rows of X and y, or with no y, on a stream of (X, y) pairs.
 
+    For a model with several inputs or outputs, X or y is a tuple.
+
     Args:
         loss: `loss(prediction, target)`. By default, the one that suits the model's last
-            activation: a cross-entropy after a softmax or a sigmoid, and otherwise `mse`.
+            activation: a cross-entropy after a softmax or a sigmoid, and otherwise `mse`. With
+            several outputs it may be a list, and the losses are added.
         optimizer: Adam by default. Passing the same one again carries the run on.
         epochs: Passes over the data: 100 by default, or for a stream, one.
         batch_size: Rows in each step. None is the full batch.
@@ -76,7 +88,8 @@ def fit(
     (array([21.]), 100)
     """
     by_default = optimizer is None and epochs is None and y is not None
-    optimizer = _checked_optimizer(model, optimizer)
+    given = optimizer is not None
+    optimizer = checked_optimizer(model, optimizer)
     batch_size = None if batch_size is None else count("batch_size", batch_size)
     patience = None if patience is None else count("patience", patience)
     epochs = None if epochs is None else count("epochs", epochs, least=0)
@@ -88,7 +101,8 @@ def fit(
     share = 0.0 if paired else amount("validation, if not a pair (X, y),", validation or 0, below=1)
     if patience and not (paired or share):
         raise ValueError("patience watches the validation loss. Add validation=0.2 or (X, y)")
-    shuffling = carried_on(optimizer.shuffling, seed)
+    fits = fits_of(model, optimizer)
+    shuffling = fits.shuffling_for(seed)
 
     source: DataSet | Stream
     if y is None:
@@ -106,37 +120,48 @@ def fit(
             raise ValueError("steps_per_epoch is for streams. Leave it out, and set batch_size")
         reader = Reader(model, loss, X, y, class_weight)
         if sample_weight is not None:
-            check_rows(X=X, sample_weight=sample_weight)
-        arrays = [reader.first_inputs, *reader.targets(y, "y", sample_weight)]
+            check_rows(X=reader.first_inputs, sample_weight=sample_weight)
+        arrays = [*reader.inputs, *reader.targets(y, "y", sample_weight)]
         kept = np.arange(len(arrays[0]))
         if share:
             kept, aside = split_rows(
-                arrays[1], {"validation": share}, None, True, shuffling.split_seed
+                arrays[reader.form.inputs], {"validation": share}, None, True, shuffling.split_seed
             )
             kept.sort()
             held_out = [a[aside] for a in arrays]
-            held_out[2:] = [w / (w.mean() or 1) for w in held_out[2:]]  # any weights, to mean 1
-        source = DataSet(arrays, kept, batch_size, shuffling.rng if shuffle else None)
+            if len(arrays) > sum(reader.form):  # the weights, to a mean of 1
+                held_out[-1] = held_out[-1] / (held_out[-1].mean() or 1)
+        has_norm = any(isinstance(x, BatchNorm) and x.trainable for _, x in model.named_modules())
+        rng = shuffling.rng if shuffle else None
+        source = DataSet(arrays, kept, batch_size, rng, smallest_batch=2 if has_norm else 1)
         limit = 100 if epochs is None else epochs
         steps, rows = limit * len(source.sizes), source.batch_size
     if paired:
         held_out = reader.read(validation[0], validation[1], prefix="the validation ")
     validate = None
     if paired or share:
-        validate = Validation(model, reader.loss, held_out)
+        validate = Validation(reader, held_out)
         if paired:
             validate()  # any mistake in it shows now, and not after an epoch
 
+    def sample_loss() -> Node:
+        first = reader.read(*source.first(), whole=False) if isinstance(source, Stream) else arrays
+        few = as_batch([a.take(range(reader.rows), axis=0, mode="wrap") for a in first])
+        value = loss_of(reader.output, reader.loss, *reader.form.grouped(few)[1:])
+        return value if penalty is None else value + penalty(model)
+
+    check_up_to_date(model, optimizer, fits.left_out, sample_loss)
+    check_rate(optimizer, steps)
     # Counting the optimiser's earlier steps, a loop of tiny fits comes to be compiled too.
-    step = step_for(model, reader.loss, penalty, optimizer).runner(
-        jit, optimizer.steps + steps, rows
-    )
-    run = Run(model, optimizer, step, source, validate, patience, min_delta, callbacks)
+    step, lending = _step(reader, penalty, optimizer, fits, jit, optimizer.steps + steps, rows)
+    run = Run(model, optimizer, step, lending, source, validate, patience, min_delta, callbacks)
     if reader.columns is not None:
         model.feature_names = reader.columns
-    if seed is not None and shuffling is not optimizer.shuffling:
+    if seed is not None and shuffling is not fits.shuffling:
         shuffling.seed_noise(model)
-    optimizer.shuffling = shuffling
+    fits.shuffling = shuffling
+    if given:
+        fits.keep(model, optimizer)
     with in_mode(model, training=True), closing(Progress(progress, limit)) as bar:
         history = run.train(limit, bar)
     if history.steps and not reader.reaches(optimizer.parameters) and not run.furthest_move():
@@ -149,6 +174,32 @@ def fit(
     return history
 
 
+def _step(
+    reader: Reader,
+    penalty: Penalty | None,
+    optimizer: Optimizer,
+    fits: Fits,
+    jit: bool | None,
+    steps: float,
+    rows: int,
+) -> tuple[Any, Lending]:
+    """Compiled, unless the user says no or so many steps take less time than compiling."""
+    model, cost = reader.model, cost_of(reader.output, reader.rows)
+    step = make_step(model, reader.loss, penalty, optimizer, reader.form)
+    if jit is not None and not jit:
+        return Eager(step, "jit=False"), Lending(model)
+    # The backward pass costs about twice as much as the forward pass.
+    ops = 3 * (cost.ops + OPS_IN_A_LOSS) + OPS_IN_AN_UPDATE
+    if jit is None and not worth_compiling(steps, ops, 3 * cost.arithmetic * rows):
+        return Eager(step, "so short a run takes less time than compiling"), Lending(model)
+    parts = model, penalty, *reader.form, *getattr(reader.loss, "parts", [reader.loss])
+    kept = fits.compiled
+    if not (kept and len(kept.parts) == len(parts) and all(map(operator.is_, kept.parts, parts))):
+        lending = Lending(model, [x[:rows] for x in reader.inputs])
+        kept = fits.compiled = Compiled(autograd.jit(step), parts, lending)
+    return kept.jitted, kept.lending
+
+
 def _warn_if_cut_short(history: History, moved: float, lr: float) -> None:
     """Adam moves a weight by about `lr` a step at most. One that never slowed has far to go."""
     if moved > 0.9 * lr * history.steps and history.loss[-1] > 0.9 * history.loss[0] > 0:
@@ -158,20 +209,3 @@ def _warn_if_cut_short(history: History, moved: float, lr: float) -> None:
             "optimizer=nn.Adam(model.parameters(), lr=0.1), or scale X and y with nn.ZScore",
             stacklevel=4,
         )
-
-
-def _checked_optimizer(model: Module, optimizer: Optimizer | None) -> Optimizer:
-    if not isinstance(model, Module):
-        raise TypeError(f"fit trains an nn.Module, not a {type(model).__name__}. Subclass Module")
-    if optimizer is None:
-        return Adam(model.parameters())
-    if not isinstance(optimizer, Optimizer):
-        raise TypeError(
-            f"optimizer must be one like nn.Adam(model.parameters()), not {optimizer!r}"
-        )
-    if set(optimizer.parameters).isdisjoint(model.parameters()):
-        raise ValueError(
-            "the optimiser holds none of this model's parameters, so the model would not change. "
-            "Make a new one from model.parameters() whenever you make, load or copy a model"
-        )
-    return optimizer

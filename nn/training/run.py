@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Noise
-from nn.modules.module import Module, named
+from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
 from nn.training.batches import DataSet, Stream
+from nn.training.checkpoints import Checkpoint
 from nn.training.history import DivergenceError, History
+from nn.training.lending import Lending
 from nn.training.progress import Progress
-from nn.training.validation import EPOCHS_TO_REPAY, Validation
+from nn.training.validation import Validation
 
 Callback = Callable[[Any, History], Any]
 
@@ -26,22 +27,12 @@ BLOWN_UP = 1e9
 """A loss this many times the first epoch's is on its way to infinity."""
 
 
-class Checkpoint:
-    """A copy of everything that a step changes."""
-
-    def __init__(self, leaves: Sequence[Any]) -> None:
-        self.saved = [(leaf, np.array(leaf.peek())) for leaf in leaves]
-
-    def restore(self) -> None:
-        for leaf, data in self.saved:
-            leaf.data = data
-
-
 @dataclass
 class Run:
     model: Module
     optimizer: Optimizer
     step: Any
+    lending: Lending
     source: DataSet | Stream
     validate: Validation | None
     patience: int | None
@@ -52,10 +43,9 @@ class Run:
     def __post_init__(self) -> None:
         optimizer = self.optimizer
         self.learned = [*optimizer.parameters, *[x for s in optimizer.state.values() for x in s]]
-        counters = [noise.counter for _, noise in named(self.model, Noise)]
-        self.leaves = [*self.learned, *counters, optimizer.count]
-        self.start, self.initial = optimizer.steps, Checkpoint(optimizer.parameters)
-        self.latest = Checkpoint([])
+        self.start = optimizer.steps
+        self.initial = [np.array(p.peek()) for p in optimizer.parameters]
+        self.latest: Checkpoint | None = None
         self.best: Checkpoint | None = None
         self.to_beat, self.waited = math.inf, 0
 
@@ -80,10 +70,11 @@ class Run:
                 else:
                     at_once = 1
                 progress.show(history)
-        except KeyboardInterrupt:
-            history.stopped = "interrupted"
-            if not self._finite():
+        except KeyboardInterrupt as interrupt:
+            history.stopped, vars(interrupt)["history"] = "interrupted", history
+            if self.latest and not self._finite():
                 self.latest.restore()
+            raise
         finally:
             history.steps = self.optimizer.steps - self.start
             if self.best:
@@ -92,9 +83,10 @@ class Run:
 
     def _advance(self, first: int, last: int) -> None:
         """Run those of the drawn epochs, or go back to the end of the last good one and raise."""
-        history, self.latest = self.history, Checkpoint(self.leaves)
+        history, self.latest = self.history, self._checkpoint()
         try:
-            losses, reason = self.source.run(self.step, slice(first, last), self._keep)
+            with self.lending.lent():
+                losses, reason = self.source.run(self.step, slice(first, last), self._keep)
         except Exception:
             if self.source.repeats:  # what was learned from a stream could not be learned again
                 self.latest.restore()
@@ -118,11 +110,16 @@ class Run:
 
     def furthest_move(self) -> float:
         """The largest change in any weight since the run began."""
-        return max(np.abs(leaf.peek() - data).max(initial=0) for leaf, data in self.initial.saved)
+        pairs = zip(self.optimizer.parameters, self.initial)
+        return max(np.abs(p.peek() - before).max(initial=0) for p, before in pairs)
+
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.model, [*self.learned, self.optimizer.count])
 
     def _keep(self) -> None:
         if self._finite():
-            self.latest = Checkpoint(self.leaves)
+            with self.lending.returned():
+                self.latest = self._checkpoint()
 
     def _finite(self) -> bool:
         # One call for them all: on a small model, a call costs more than its arithmetic.
@@ -152,12 +149,12 @@ class Run:
             # A run that may stop at any time has to show first that it is a long one.
             open_ended = self.patience or self.callbacks or epochs == math.inf
             expected = min(history.epochs, epochs / 2) if open_ended else epochs
-            loss = self.validate(self.step.compiled and expected >= EPOCHS_TO_REPAY)
+            loss = self.validate(self.step.compiled and self.validate.worth_compiling(expected))
             history.val_loss.append(loss)
             best = history.val_loss[history.best_epoch - 1] if history.best_epoch else math.inf
             if loss < best:
                 history.best_epoch = history.epochs
-                self.best = Checkpoint(self.leaves) if self.patience else None
+                self.best = self._checkpoint() if self.patience else None
             self.waited += 1
             if loss < self.to_beat:
                 self.to_beat, self.waited = loss - self.min_delta, 0
@@ -167,5 +164,3 @@ class Run:
             answer = callback(self.model, history)
             if isinstance(answer, bool | np.bool_) and answer:
                 history.stopped = history.stopped or "callback"
-        if self.validate and self.callbacks:
-            self.validate.look_again()

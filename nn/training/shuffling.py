@@ -1,4 +1,4 @@
-"""A run's randomness. The optimiser keeps it, so that two fits in a row equal one long one."""
+"""A run's randomness. The next fit carries on with it, so that two fits equal one long one."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from autograd import Noise
-from nn.modules.module import Module, named
+from nn.modules.holdings import named
+from nn.modules.module import Module
 from nn.settings import count
 
 
@@ -28,10 +29,3 @@ class Shuffling:
     def seed_noise(self, model: Module) -> None:
         for i, (_, noise) in enumerate(named(model, Noise)):
             noise.counter.data = Noise([self.seed, 2, i]).counter.data
-
-
-def carried_on(before: Shuffling | None, seed: Any) -> Shuffling:
-    """The randomness of the last run, unless there was none or the seed is a new one."""
-    if before is not None and (seed is None or np.array_equal(seed, before.seed)):
-        return before
-    return Shuffling(seed)

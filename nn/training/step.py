@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from operator import is_
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-import autograd
 from autograd import Node
-from autograd.graph.recording import constant
+from autograd.backward.general import BackwardPass
+from autograd.graph.modes import mode
+from nn.modules.chunks import as_batch
+from nn.modules.inputs import each
 from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
 
@@ -18,14 +19,49 @@ Loss = Callable[..., Any]
 Penalty = Callable[[Any], Any]
 
 
+class Form(NamedTuple):
+    """A batch is a flat list of arrays: so many inputs, so many targets, and then any weights."""
+
+    inputs: int = 1
+    targets: int = 1
+
+    def grouped(self, batch: Sequence[Any]) -> tuple[Any, ...]:
+        """(x, y) or (x, y, weights), with a tuple for several inputs or targets."""
+        end = self.inputs + self.targets
+        pair = batch[: self.inputs], batch[self.inputs : end]
+        return *[tuple(x) if len(x) > 1 else x[0] for x in pair], *batch[end:]
+
+
+SIMPLE = Form()
+
+
+def make_step(
+    model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer, form: Form = SIMPLE
+) -> Callable[..., Node]:
+    """The function that learns from one batch and returns its loss. This is all of training."""
+
+    def step(*batch: np.ndarray) -> Node:
+        value = batch_loss(model, loss, *form.grouped(as_batch(batch)))
+        if penalty is not None:
+            value = value + penalty(model)
+        optimizer.update(_gradients(value, optimizer.parameters))
+        return value
+
+    return step
+
+
 def batch_loss(model: Module, loss: Loss, x: Any, y: Any, weights: Any = None) -> Any:
     """The loss of one batch, as a node."""
+    return loss_of(model(*each(x)), loss, y, weights)
+
+
+def loss_of(output: Any, loss: Loss, y: Any, weights: Any = None) -> Any:
     if weights is None:
-        value = loss(model(x), y)
+        value = loss(output, y)
     else:
         # A loss divides by the batch's own weights. Undo that, or a light batch would count for as
         # much as a heavy one.
-        value = loss(model(x), y, sample_weight=weights) * weights.mean()
+        value = loss(output, y, sample_weight=weights) * weights.mean()
     if not isinstance(value, Node) or value.size != 1:
         found = f"shape {value.shape}" if isinstance(value, Node) else f"a {type(value).__name__}"
         raise TypeError(
@@ -35,22 +71,11 @@ def batch_loss(model: Module, loss: Loss, x: Any, y: Any, weights: Any = None) -
     return value.reshape(()) if value.shape else value
 
 
-def make_step(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer) -> Any:
-    """The function that learns from one batch and returns its loss. This is all of training."""
-
-    def step(*batch: Any) -> Any:
-        value = batch_loss(model, loss, *as_batch(batch))
-        if penalty is not None:
-            value = value + penalty(model)
-        optimizer.update(autograd.gradients(value, optimizer.parameters))
-        return value
-
-    return step
-
-
-def as_batch(arrays: Sequence[np.ndarray]) -> list[Any]:
-    """Floats become Tensors, so that models and losses get the same things compiled or not."""
-    return [constant(a) if type(a) is np.ndarray and a.dtype.kind == "f" else a for a in arrays]
+def _gradients(value: Node, parameters: list[Node]) -> list[Any]:
+    """Like `autograd.gradients`, with None for any that is frozen or that `value` did not use."""
+    found = BackwardPass([value], [p for p in parameters if p.trainable]).run([(value, 1.0)])
+    gradients = [found.get(p) for p in parameters]
+    return [mode.engine.as_plain(g) if isinstance(g, Node) else g for g in gradients]
 
 
 class Eager:
@@ -58,7 +83,7 @@ class Eager:
 
     compiled = False
 
-    def __init__(self, step: Any, reason: str) -> None:
+    def __init__(self, step: Callable[..., Node], reason: str) -> None:
         self.step, self.reason = step, reason
 
     def __call__(self, *arrays: np.ndarray) -> float:
@@ -71,32 +96,3 @@ class Eager:
         batches = (rows[i : i + batch_size] for rows in order for i in starts)
         losses = [self(*[a.take(batch, axis=0) for a in arrays]) for batch in batches]
         return np.reshape(losses, (len(order), len(starts)))
-
-
-class Step:
-    """The step for one model, loss and penalty. The optimiser keeps it for the next fit."""
-
-    def __init__(
-        self, model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer
-    ) -> None:
-        self.parts, self.parameters = (model, loss, penalty), optimizer.parameters
-        self.step = make_step(model, loss, penalty, optimizer)
-        self.jitted: Any = None
-
-    def runner(self, jit: bool | None, steps: float, rows: int) -> Any:
-        """Compiled, unless the user says no or so many steps take less time than compiling."""
-        if jit is not None and not jit:
-            return Eager(self.step, "jit=False")
-        if jit is None:
-            products = steps * rows * sum(p.size for p in self.parameters)
-            if steps <= 200 and products <= 2e8 and steps * len(self.parameters) <= 4000:
-                return Eager(self.step, "so short a run takes less time than compiling")
-        self.jitted = self.jitted or autograd.jit(self.step)
-        return self.jitted
-
-
-def step_for(model: Module, loss: Loss, penalty: Penalty | None, optimizer: Optimizer) -> Step:
-    kept = optimizer.last_step
-    if kept is None or not all(map(is_, kept.parts, (model, loss, penalty))):
-        optimizer.last_step = Step(model, loss, penalty, optimizer)
-    return optimizer.last_step

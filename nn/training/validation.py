@@ -8,34 +8,49 @@ from typing import Any
 import numpy as np
 
 import autograd
+from autograd import Node
+from autograd.compiler.worth import worth_compiling
 from autograd.graph.modes import read_only
-from nn.modules.module import Module, contents, in_mode
-from nn.training.step import Loss, as_batch, batch_loss
+from nn.modules.chunks import as_batch, chunks_for, cost_of, output_in_chunks
+from nn.modules.holdings import contents
+from nn.training.examples import Reader
+from nn.training.step import batch_loss, loss_of
 
-EPOCHS_TO_REPAY = 500
-"""Compiling takes about as long as it saves in this many epochs."""
+OPS_IN_A_LOSS = 15
 
 
 class Validation:
-    """Call it for the model's present loss on the data, with no dropout."""
+    """Call it for the model's present loss on the data, as `predict` would run it."""
 
-    def __init__(self, model: Module, loss: Loss, arrays: Sequence[np.ndarray]) -> None:
-        def measure(*batch: Any) -> Any:
+    def __init__(self, reader: Reader, arrays: Sequence[np.ndarray]) -> None:
+        model, loss, form = reader.model, reader.loss, reader.form
+
+        def measure(*batch: np.ndarray) -> Node:
             with read_only():
-                return batch_loss(model, loss, *as_batch(batch))
+                return batch_loss(model, loss, *form.grouped(as_batch(batch)))
 
-        self.model, self.arrays, self.measure = model, arrays, measure
-        self.batch = as_batch(arrays)
+        self.reader, self.arrays, self.measure = reader, arrays, measure
+        self.inputs = arrays[: form.inputs]
+        self.cost = cost_of(reader.output, reader.rows)
         self.jitted: Any = None
-        self.look_again()
 
-    def look_again(self) -> None:
-        """Find the model's layers, which only a callback can change."""
-        self.held = contents(self.model)
+    def worth_compiling(self, epochs: float) -> bool:
+        arithmetic = self.cost.arithmetic * len(self.arrays[0])
+        return worth_compiling(epochs, self.cost.ops + OPS_IN_A_LOSS, arithmetic)
 
     def __call__(self, compiled: bool = False) -> float:
-        with in_mode(self.model, training=False, held=self.held):
-            if not compiled:
-                return self.measure(*self.batch).item()
-            self.jitted = self.jitted or autograd.jit(self.measure)
-            return np.asarray(self.jitted(*self.arrays)).item()
+        reader = self.reader
+        with read_only():
+            chunks = chunks_for(reader.model, self.inputs, contents(reader.model))
+            if chunks and not all(x.is_mean_of_rows for x in reader.objectives):
+                output = output_in_chunks(reader.model, self.inputs, chunks)
+                _, *targets = reader.form.grouped(as_batch(self.arrays))
+                return loss_of(output, reader.loss, *targets).item()
+        if compiled and not self.jitted:
+            self.jitted = autograd.jit(self.measure)
+        total = 0.0
+        for part in chunks.parts if chunks else [slice(None)]:
+            batch = [x[part] for x in self.arrays]
+            value = self.jitted(*batch) if compiled else self.measure(*batch).peek()
+            total += np.asarray(value).item() * (len(batch[0]) / len(self.arrays[0]))
+        return total

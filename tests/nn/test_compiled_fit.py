@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 import nn
 from autograd import Tensor, Value
-from nn.training import fitting, run
+from nn.training import fitting, validation
+from nn.training.fits import fits_of
 from nn.training.validation import Validation
 
 RNG = np.random.default_rng(0)
@@ -161,7 +162,7 @@ def test_by_default_only_a_tiny_run_is_eager():
 
 
 @pytest.mark.parametrize("jit", [False, True])
-def test_ctrl_c_returns_a_usable_model(jit):
+def test_ctrl_c_is_raised_with_the_history_and_a_usable_model(jit):
     model = network()()
     optimizer = nn.Adam(model, 0.01)
     first = nn.fit(model, X, LABELS, optimizer=optimizer, epochs=1, jit=jit)
@@ -176,10 +177,12 @@ def test_ctrl_c_returns_a_usable_model(jit):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=press).start()
     try:
-        history = nn.fit(model, X, LABELS, optimizer=optimizer, epochs=10**9, jit=jit)
+        with pytest.raises(KeyboardInterrupt) as raised:
+            nn.fit(model, X, LABELS, optimizer=optimizer, epochs=10**9, jit=jit)
     finally:
         finished.set()
         signal.signal(signal.SIGINT, previous)
+    history = raised.value.history
     assert history.stopped == "interrupted" and history.steps == optimizer.steps - 1
     assert nn.cross_entropy(model(X), LABELS).item() < first.loss[0]
 
@@ -191,7 +194,7 @@ def test_later_fits_reuse_the_trace_and_see_what_changed_in_between():
         optimizer = nn.Adam(model)
         train = partial(nn.fit, model, X, LABELS, optimizer=optimizer, epochs=2, seed=0, jit=jit)
         curve = train().loss + train().loss
-        assert not jit or optimizer.last_step.jitted.traces == 1
+        assert not jit or fits_of(model, optimizer).compiled.jitted.traces == 1
         model[2].rate, optimizer.betas = 0.5, (0.5, 0.5)
         runs.append(curve + train().loss + train(penalty=nn.l2(1)).loss)
     assert_allclose(*runs)
@@ -212,7 +215,7 @@ def test_a_long_run_compiles_its_validation_and_matches(case, monkeypatch):
             model.layers[1] = nn.Activation("relu")
 
     made = []
-    monkeypatch.setattr(run, "EPOCHS_TO_REPAY", 3)
+    monkeypatch.setattr(validation, "worth_compiling", lambda epochs, *_: epochs >= 3)
     monkeypatch.setattr(fitting, "Validation", lambda *x: made.append(Validation(*x)) or made[-1])
     options = {
         "plain": {},

@@ -139,6 +139,6 @@ def test_importing_and_eager_training_load_only_numpy():
     script = (
         "import sys, nn; nn.fit(nn.Linear(1, 1), [1], [1], jit=False, epochs=1);"
         "heavy = {'sklearn', 'tqdm', 'safetensors', 'pandas', 'llvmlite', 'viz', 'scipy'};"
-        "print(sorted(heavy & set(sys.modules)), 'autograd.compiler' in sys.modules)"
+        "print(sorted(heavy & set(sys.modules)), 'autograd.compiler.jitted' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] False\n"

@@ -110,3 +110,30 @@ def test_a_saved_classifier_names_its_classes(kinds, tmp_path):
 def test_raw_scores_are_not_taken_for_a_probability():
     with pytest.raises(ValueError, match="row 1 holds -2"):
         nn.from_one_hot([[0.3], [-2]], ["no", "yes"])
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"a": 5}])
+def test_class_weight_is_scikit_learns(class_weight, blobs):
+    X, y = nn.ZScore(blobs[0][:50]).transform(blobs[0][:50]), np.array(list("abb"))[blobs[1][:50]]
+    ours = nn.Classifier(hidden=(), class_weight=class_weight).fit(X, y)
+    theirs = linear_model.LogisticRegression(class_weight=class_weight, tol=1e-10).fit(X, y)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("hidden", [(), (8,)])
+def test_partial_fit_learns_from_pieces(hidden, blobs):
+    X, y = blobs
+    classifier = nn.Classifier(hidden, lr=0.05, random_state=0)
+    regressor = nn.Regressor(hidden, lr=0.05, random_state=0)
+    with pytest.raises(ValueError, match="classes="):
+        classifier.partial_fit(X, y)
+    for rows in [y < 2, y > 0] * 40:
+        classifier.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
+        regressor.partial_fit(X[rows], 100 * X[rows, 0])
+    assert classifier.score(X, y) > 0.8 and regressor.score(X, 100 * X[:, 0]) > 0.98
+
+
+def test_columns_whose_names_are_numbers_are_read_by_name(blobs):
+    frame = pd.DataFrame(blobs[0], columns=range(2019, 2023))
+    fitted = nn.Classifier(hidden=()).fit(frame, blobs[1])
+    assert_allclose(fitted.predict_proba(frame.iloc[:, ::-1]), fitted.predict_proba(frame))

@@ -170,7 +170,8 @@ def test_the_validation_share_is_stratified_and_not_trained_on():
         return nn.mse(p, y)
 
     nn.fit(model, range(100), [0] * 80 + [1] * 20, loss=loss, validation=0.2, epochs=1)
-    assert sorted(seen[False]) == [0] * 16 + [1] * 4
+    assert len(seen[False]) == 22  # the loss is first tried on two rows
+    assert sorted(seen[False][2:]) == [0] * 16 + [1] * 4
     assert sorted(seen[True]) == [0] * 64 + [1] * 16
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtr, softmax
 
 import nn
 from autograd import Tensor, Value
@@ -20,6 +20,7 @@ FORMULAS = {
     "step": lambda x: x > 0,
     "relu": lambda x: np.where(x > 0, x, 0),
     "leaky_relu": lambda x: np.where(x > 0, x, x / 100),
+    "gelu": lambda x: x * ndtr(x),
     "silu": lambda x: x / (1 + np.exp(-x)),
     "softplus": lambda x: np.logaddexp(0, x),
     "exp": np.exp,
@@ -128,7 +129,7 @@ class Nested(nn.Module):
     def __init__(self):
         self.hidden = nn.Linear(2, 3)
         self.gains = [Value(1), {"deep": (Tensor([1, 2]),)}]
-        self.tied, self.derived, self.constant = self.hidden.weight, self.gains[0] * 2, np.ones(2)
+        self.tied, self.constant = self.hidden.weight, np.ones(2)
         self.hidden.parent = self
 
 

@@ -103,7 +103,10 @@ def test_a_version_1_file_opens_whole_and_is_written_back_the_same(path):
 
     nn.save(model, path, optimizer)
     with safetensors.safe_open(path, "numpy") as file:
-        assert json.loads(file.metadata()["model"]) == contents
+        written = json.loads(file.metadata()["model"])
+    recurrent = next(x for x in contents["architecture"]["layers"] if x["type"] == "Recurrent")
+    recurrent["bias"] = True
+    assert written == contents | {"fixed": [], "frozen": {}, "stored": []}
     assert {k: v.tolist() for k, v in safetensors.numpy.load_file(path).items()} == arrays
 
     optimizer.update([np.zeros(2)])
@@ -190,7 +193,7 @@ def test_truncated_and_foreign_files(path):
     safetensors.numpy.save_file({"w": np.ones(2)}, path)
     with pytest.raises(ValueError, match="did not write it"):
         nn.load(path)
-    write_by_hand(path, *version_1(), version="2")
+    write_by_hand(path, *version_1(), version="3")
     with pytest.raises(ValueError, match="Upgrade"):
         nn.load(path)
     write_by_hand(path, {"architecture": {"type": "print"}}, {})
@@ -214,3 +217,18 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         nn.save(nn.Linear(3, 3), path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_any_flipped_bit_is_refused_or_changes_nothing(path):
+    model = nn.Sequential(nn.Linear(1, 1, seed=0), nn.Dropout(0.5))
+    nn.save(model, path)
+    whole, refused = path.read_bytes(), 0
+    for i in range(len(whole)):
+        path.write_bytes(whole[:i] + bytes([whole[i] ^ 1 << i % 8]) + whole[i + 1 :])
+        try:
+            loaded = nn.load(path)
+        except ValueError:
+            refused += 1
+        else:
+            assert repr(loaded) == repr(model) and loaded.predict([1]) == model.predict([1])
+    assert refused > 0.95 * len(whole)

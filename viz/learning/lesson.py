@@ -15,7 +15,7 @@ import nn
 from autograd import Node, Noise
 from nn.data.splitting import split_rows
 from nn.data.targets import class_shares
-from nn.modules.module import named
+from nn.modules.holdings import named
 from nn.settings import amount, count
 from nn.training.examples import Reader
 from nn.training.shuffling import Shuffling

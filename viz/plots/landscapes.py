@@ -15,8 +15,8 @@ import numpy as np
 import autograd
 from autograd.transforms import trees
 from nn import Minimum
+from nn.modules.chunks import as_batch
 from nn.optimizers.minimizing import Layout
-from nn.training.step import as_batch
 from viz.plots.style import GREY, axes, colour, legend, literal, padded
 
 Function = Callable[[Any], Any]

@@ -10,10 +10,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import autograd
 import nn
-from nn.modules.module import in_mode, members
+from nn.modules.chunks import as_batch
+from nn.modules.holdings import members
+from nn.modules.module import in_mode
 from nn.modules.summaries import layer_outputs
 from nn.training.examples import Reader
-from nn.training.step import as_batch, batch_loss
+from nn.training.step import batch_loss
 from viz.plots.style import BLUE, RED, axes, colour, legend, literal
 
 
@@ -47,7 +49,7 @@ def _sizes(model: nn.Module, X: Any, y: Any, loss: Any) -> list[float]:
             layers.setdefault(owner if in_layer else path, []).append(p)
     reader = Reader(model, loss, X, y)
     with in_mode(model, training=False):
-        value = batch_loss(model, reader.loss, *as_batch(reader.read(X, y)))
+        value = batch_loss(model, reader.loss, *reader.form.grouped(as_batch(reader.read(X, y))))
     weights = [p for layer in layers.values() for p in layer]
     found = dict(zip(weights, autograd.gradients(value, weights)))
     joined = [np.concatenate([found[p] for p in layer], axis=None) for layer in layers.values()]

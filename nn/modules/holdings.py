@@ -1,0 +1,141 @@
+"""Finding what a module holds: other modules, leaves, noise sources and arrays."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograd import Node, Noise, Tensor
+
+
+class Holder:
+    """The part of `Module` that the code below it needs."""
+
+    takes_integers = False
+    """Whether integer inputs should reach it, and any module that holds it, as integers."""
+    _stored: Sequence[Node] = ()
+    """The nodes that `forward` left in its attributes. They are neither parameters nor state."""
+    _frozen: Sequence[Node] | None = None
+    """If it is frozen, the leaves that were its parameters."""
+    _lent: Mapping[str, Tensor] = {}
+    """Leaves that stand in for array attributes while `fit` runs compiled code."""
+
+    def forward(self, *inputs: Any, **options: Any) -> Any:
+        raise NotImplementedError
+
+    def __call__(self, *inputs: Any, **options: Any) -> Any:
+        raise NotImplementedError
+
+    def expected_columns(self) -> list[Any] | None:
+        raise NotImplementedError
+
+
+class Member(NamedTuple):
+    """Something that a module holds, and where: it is `holder[key]`."""
+
+    path: str
+    value: Any
+    holder: Any
+    key: Any
+    first_path: str
+    """Differs from `path` when the same object was met before, as with tied weights."""
+    owner: Holder
+    """The innermost module that it is in."""
+
+    @property
+    def is_stored(self) -> bool:
+        return any(x is self.value for x in self.owner._stored)
+
+
+OUR_NOTES = ("_stored", "_frozen", "_lent", "_fits")
+"""The attributes in which `nn` keeps its own notes on a module."""
+_CONTAINERS = (list, tuple, dict, deque)
+_KEPT = (Holder, Node, Noise, np.ndarray)
+_ATOMS = {int, float, bool, str, type(None)}
+
+
+def _inside(x: object) -> Any:
+    """The dict or sequence of what `x` holds, or None."""
+    if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object):
+        return x
+    is_record = hasattr(type(x), "__dataclass_fields__") and type(x).__dictoffset__
+    return vars(x) if is_record or isinstance(x, Holder | SimpleNamespace) else None
+
+
+def _items(holder: Any) -> Iterable[tuple[Any, Any]]:
+    # A copy, since `forward` may be storing something in another thread.
+    return list(holder.items()) if isinstance(holder, dict) else enumerate(list(holder))
+
+
+def everything(module: Holder) -> list[Member]:
+    """All that is in the module's attributes but numbers and text, in order of definition."""
+    found: list[Member] = []
+    _collect(vars(module), "", module, {id(module): ""}, found)
+    return found
+
+
+def _collect(
+    holder: Any, prefix: str, owner: Holder, first_paths: dict[int, str], found: list[Member]
+) -> None:
+    for key, value in _items(holder):
+        if type(value) in _ATOMS or key in OUR_NOTES:
+            continue
+        path, inside = f"{prefix}{key}", None if isinstance(value, Node) else _inside(value)
+        new, is_module = id(value) not in first_paths, isinstance(value, Holder)
+        first_path = first_paths.setdefault(id(value), path)
+        if inside is None or is_module:
+            found.append(Member(path, value, holder, key, first_path, owner))
+        if new and inside is not None:
+            _collect(inside, f"{path}.", value if is_module else owner, first_paths, found)
+
+
+def members(module: Holder, among: list[Member] | None = None) -> list[Member]:
+    """The modules, leaves, noise sources and arrays that the module was given."""
+    return [
+        m
+        for m in (everything(module) if among is None else among)
+        if isinstance(m.value, _KEPT)
+        and not (isinstance(m.value, Node) and (m.value.op or (m.owner._stored and m.is_stored)))
+    ]
+
+
+def named(module: Holder, kind: type) -> list[tuple[str, Any]]:
+    """Each member of one kind, once, with its path."""
+    found = members(module)
+    return [
+        (m.path, m.value) for m in found if isinstance(m.value, kind) and m.path == m.first_path
+    ]
+
+
+def contents(module: Holder) -> list[Any]:
+    """The module and the modules, nodes and arrays in it. It is much quicker than `members`."""
+    found: list[Any] = [module]
+    holders, seen = [vars(module)], {id(module)}
+    for holder in holders:
+        for key, x in _items(holder):
+            if type(x) in _ATOMS or key in OUR_NOTES:
+                continue
+            if isinstance(x, Node):
+                found.append(x)
+            elif id(x) not in seen:
+                seen.add(id(x))
+                if isinstance(x, _KEPT):
+                    found.append(x)
+                if (inside := _inside(x)) is not None:
+                    holders.append(inside)
+    return found
+
+
+def precision(held: list[Any]) -> np.dtype:
+    """The dtype in which to hand a module its input: the widest among its `contents`."""
+    dtypes = {x.dtype for x in held if isinstance(x, Tensor | np.ndarray)}
+    return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
+
+
+def is_ours(module: Holder) -> bool:
+    """Whether its `forward` is one of `nn`'s own, which store nothing."""
+    return getattr(type(module).forward, "__module__", "").startswith("nn.modules.")
