@@ -92,8 +92,14 @@ class Optimizer:
             p.grad = 0
 
     def step(self) -> None:
-        """Update the parameters from their `.grad`."""
-        self.update([p.grad for p in self.parameters])
+        """Update the parameters from their `.grad`. One that no backward pass reached stays."""
+        if not any(p.has_grad for p in self.parameters):
+            raise ValueError(
+                "no parameter has a gradient, so nothing would learn. Between zero_grad() and "
+                "step(), call backward() on a loss of model(X): model.predict(X) and no_grad() "
+                "record no graph. If the model is new, make a new optimiser for it"
+            )
+        self.update([p.grad if p.has_grad else None for p in self.parameters])
 
     @quietly
     def update(self, gradients: Sequence[Any]) -> None:

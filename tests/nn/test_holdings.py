@@ -280,7 +280,29 @@ def test_a_layer_that_the_loss_does_not_reach_is_not_decayed(jit):
     before = model.first.weight.data.copy()
     optimizer = nn.SGD(model, 0.1, weight_decay=0.1)
     assert nn.fit(model, X, Y, optimizer=optimizer, epochs=5, jit=jit).compiled == jit
+
+    def step():
+        optimizer.zero_grad()
+        loss = nn.mse(model(X), Y)
+        loss.backward()
+        optimizer.step()
+        return loss
+
+    step = autograd.jit(step) if jit else step
+    step(), step()
+    assert not jit or step.compiled
     assert_array_equal(model.first.weight.data, before)
+
+
+def test_a_step_with_no_gradient_is_refused_but_a_gradient_of_zero_is_not():
+    model = nn.LinearRegression(2)
+    optimizer = nn.SGD(model)
+    nn.mse(model.predict(X), Y).backward()
+    with pytest.raises(ValueError, match="no parameter has a gradient"):
+        optimizer.step()
+    nn.mse(model(X), 0 * Y).backward()
+    optimizer.step()
+    assert optimizer.steps == 1
 
 
 def test_an_optimiser_that_is_out_of_date_is_refused():
