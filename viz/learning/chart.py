@@ -55,7 +55,7 @@ class Chart(NamedTuple):
         }
 
     def marks(self, held_out: set[int]) -> list[Mark]:
-        """The axes and the data. A validation row is hollow."""
+        """The axes and the data. A validation row is hollow, or on a surface square."""
         bottom, middle = AREA.y + AREA.height, AREA.middle
         marks: list[Mark] = [AREA, Text(middle[0], HEIGHT - 4, self.axes[0], 12, anchor="middle")]
         marks.append(Text(AREA.x + 5, AREA.y + 15, self.axes[1], 12))
@@ -69,10 +69,12 @@ class Chart(NamedTuple):
         for x, y, n, row in self.points:
             ink = f"series{n}" if len(self.names) > 1 else "muted"
             inks = ("paper", ink) if row in held_out else (ink, "paper")
-            if self.kind == "surface":  # a shade can be seen through, and may be very faint
-                marks.append(Rect(x - r, y - r, 2 * r, 2 * r, "paper", "muted", radius=r))
-                inks = ("paper", ink) if row in held_out else (ink, "muted")
-            marks.append(Rect(x - r, y - r, 2 * r, 2 * r, *inks, radius=r))
+            box = x - r, y - r, 2 * r, 2 * r
+            if self.kind == "surface":  # a faint shade would look hollow, and can be seen through
+                corner = 0 if row in held_out else r
+                marks += [Rect(*box, fill, "muted", radius=corner) for fill in ("paper", ink)]
+            else:
+                marks.append(Rect(*box, *inks, radius=r))
         return marks
 
 

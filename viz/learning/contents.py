@@ -50,6 +50,7 @@ WORDS = {
     "windows": "Each circle shows its neuron's output, across the range of the inputs.",
     "pale": "faint: unsure",
     "hollow": "hollow: validation",
+    "square": "square: validation",
     "linear": "loss",
     "logarithmic": "loss, on a log scale",
     "inspected": "Example {row}, with the weights after step {steps}",

@@ -192,7 +192,7 @@ def test_what_cannot_be_live_says_why(opened):
         (np.where(x > 0, x, 2 * x), "has a where"),
         ((x - 1).log(), "not finite"),
         (kinked(x), "uses an if"),
-        (opaque(x), "cannot be changed"),
+        (opaque(x), "uses erf"),
     ]:
         page = opened(viz.steps(root))
         expect(page.locator("#bench")).to_contain_text(reason)

@@ -126,6 +126,10 @@ def test_the_controls(opened):
     page.get_by_role("button", name="Pause").click()
     assert page.locator("#network").inner_html() != lines
     assert steps_in_some_frames(page) == 0
+    page.locator("#example").fill("7")
+    page.keyboard.press("Enter")
+    expect(page.locator("#inspected")).to_contain_text("Example 7, with the weights after step")
+    expect(page.locator("#title")).to_have_text("Start")
 
 
 def steps_in_some_frames(page):

@@ -6,6 +6,8 @@ const LONGEST_FRAME = 100;
 export class Clock {
   constructor(element, trainer, { speed, show }) {
     Object.assign(this, { element, trainer, speed, show, running: false, seen: true, frame: 0 });
+    /** The milliseconds that the last frame took to paint. */
+    this.painting = 0;
     new IntersectionObserver((entries) => {
       this.seen = entries.at(-1).isIntersecting;
       this.schedule();
@@ -31,13 +33,17 @@ export class Clock {
     const before = trainer.steps;
     this.last = now;
     this.owed += due;
-    while (this.owed > 0 && !trainer.stopped && performance.now() < now + WORKING_TIME) {
+    // A large model is slow to paint. It then trains for as long, so that it makes progress.
+    const end = now + Math.min(Math.max(WORKING_TIME, this.painting), LONGEST_FRAME);
+    while (this.owed > 0 && !trainer.stopped && performance.now() < end) {
       trainer.step();
       this.owed -= trainer.stepShare;
     }
     this.owed = Math.min(this.owed, 0); // what there was no time for is not made up later
     this.running = !trainer.stopped;
+    const trained = performance.now();
     if (trainer.steps > before || trainer.stopped) this.show();
+    this.painting = performance.now() - trained;
     if (this.running) this.frame = requestAnimationFrame(() => this.tick());
   }
 }

@@ -33,7 +33,8 @@ export class Playground {
     ui.accuracy.hidden = chart.kind !== "regions";
     ui.heldOut.hidden = !training.heldOut.length;
     if (chart.kind === "regions") ui.chartKey.append(span("", words.pale));
-    if (training.heldOut.length) ui.chartKey.append(span("", words.hollow));
+    const heldOut = chart.kind === "surface" ? words.square : words.hollow;
+    if (training.heldOut.length) ui.chartKey.append(span("", heldOut));
     ui.networkNote.textContent = network?.windows.length ? words.windows : "";
     ui.rateName.textContent = data.rateName;
     Object.assign(ui.rate, { min: RATES[0], max: RATES[1], value: 0 });
