@@ -27,10 +27,11 @@ NEED_SCIPY = [
     "log_ndtr",
     "logit",
 ]
+ONLY_IN_RULES = ["patch", "kink", "must_be_zero"]
 ELEMENTWISE = {
     name: op
     for name, op in BUILT_IN.items()
-    if op.elementwise and op.rules and name not in ("where", "patch", "kink", *NEED_SCIPY)
+    if op.elementwise and op.rules and name not in ("where", *ONLY_IN_RULES, *NEED_SCIPY)
 }
 
 
@@ -53,6 +54,7 @@ def test_gradients_are_the_engines_for_every_op(opened):
         return [Value(x, f"x{n}") for n, x in enumerate(xs)], Value(random.uniform(low, high), "y")
 
     page = opened(viz.steps(graph(*at(0.1, 0.9))))
+    assert page.locator(".fixed").all_text_contents() == []
     run = """numbers => {
         const { live, slots, machine } = document.querySelector("[data-film]").glassgrad.bench;
         for (const entry of live.entries) slots[entry.slot] = numbers[entry.name];
@@ -192,7 +194,7 @@ def test_what_cannot_be_live_says_why(opened):
         (np.where(x > 0, x, 2 * x), "has a where"),
         ((x - 1).log(), "not finite"),
         (kinked(x), "uses an if"),
-        (opaque(x), "uses erf"),
+        (opaque(x), "needs a plain float"),
     ]:
         page = opened(viz.steps(root))
         expect(page.locator("#bench")).to_contain_text(reason)
