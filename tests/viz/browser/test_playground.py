@@ -33,6 +33,12 @@ def weights(model):
     return np.concatenate([p.data for p in model.parameters()], axis=None)
 
 
+def snapshot(model, optimizer=None):
+    for _, module in model.named_modules():
+        module.training = module.training  # the class's default and its own would pickle apart
+    return pickle.dumps((model, optimizer))
+
+
 def fit_on(batches, model, X, y, **options):
     nn.fit(model, [(X[rows], y[rows]) for rows in batches], jit=False, seed=0, **options)
 
@@ -74,10 +80,9 @@ def test_it_trains_as_fit_does(opened, activation, output, classes, loss, make):
     widths = [2, 5, 4, classes if output == "softmax" else 1]
     model = nn.MLP(widths, activation=activation, output=output, seed=0)
     optimizer = make(model.parameters())
-    model.predict(X)  # it leaves each module's mode as an attribute, which a pickle shows
-    before, start = pickle.dumps((model, optimizer)), weights(model)
+    before, start = snapshot(model, optimizer), weights(model)
     page = opened(viz.playground(model, X[:70], y[:70], loss, optimizer, 16, (X[70:], y[70:]), 0))
-    assert pickle.dumps((model, optimizer)) == before
+    assert snapshot(model, optimizer) == before
 
     batches, found = train(page, 200)
     epochs = [[row for rows in batches[n : n + 5] for row in rows] for n in (0, 5)]
@@ -98,10 +103,9 @@ def test_dropout_embeddings_and_a_penalty_train_as_in_fit(opened):
     def loss(prediction, target):
         return nn.mse(prediction, target) + 0.1 * (model.parameters()[0] ** 2).sum()
 
-    model.predict(ids)
-    before = pickle.dumps(model)
+    before = snapshot(model)
     batches, found = train(opened(viz.playground(model, ids, y, loss, batch_size=8, seed=0)), 50)
-    assert pickle.dumps(model) == before
+    assert snapshot(model) == before
     fit_on(batches, model, ids, y, loss=loss)
     assert np.abs(found - weights(model)).max() < 1e-9
 
