@@ -1,7 +1,7 @@
 """Convolution and pooling: the same small sum, or maximum, at every place in an image.
 
 Channels are the last axis: images are (batch, height, width, channels), and sequences are
-(batch, time, channels). Each layer also takes one example with no batch axis.
+(batch, time, channels). All but `Flatten` also take one example with no batch axis.
 """
 
 from __future__ import annotations

@@ -51,7 +51,7 @@ class Member(NamedTuple):
         return any(x is self.value for x in self.owner._stored)
 
 
-OUR_NOTES = ("_stored", "_frozen", "_lent", "_fits")
+OUR_NOTES = ("_stored", "_frozen", "_lent", "_fits", "_native")
 """The attributes in which `nn` keeps its own notes on a module."""
 _CONTAINERS = (list, tuple, dict, deque)
 _KEPT = (Holder, Node, Noise, np.ndarray)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from autograd import Node
 from autograd.graph.conversion import holds_nodes
+from autograd.graph.recording import constant
 from nn.data.tables import as_node, integers, numbers, plain
 from nn.modules.holdings import Holder
 
@@ -42,6 +44,11 @@ def further_input(data: Any, name: str, dtype: np.dtype, columns: Any = None) ->
     """An input after the first. Integers and masks stay as they are."""
     found = integers(plain(data), columns, kinds="iub")
     return numbers(data, name, dtype, columns) if found is None else np.ascontiguousarray(found)
+
+
+def as_batch(arrays: Sequence[Any]) -> list[Any]:
+    """Floats become Tensors, so that models and losses get the same things compiled or not."""
+    return [constant(a) if type(a) is np.ndarray and a.dtype.kind == "f" else a for a in arrays]
 
 
 def output_nodes(output: Any) -> Any:

@@ -11,10 +11,11 @@ import numpy as np
 from autograd import Node, Tensor
 from autograd.graph.modes import mode, read_only
 from nn.data.tables import as_node, integers, numbers
-from nn.modules import calls, chunks, summaries
+from nn.modules import calls, summaries
 from nn.modules.holdings import Holder, contents, is_ours, members, named, precision
 from nn.modules.inputs import further_input, is_plain_data, several, takes_integers
 from nn.modules.ownership import checked_members, watching
+from nn.modules.predicting import predicted
 from nn.settings import flag
 from nn.spellings import OF_MODULES, checking_keywords, misspelt
 
@@ -93,7 +94,7 @@ class Module(Holder):
             if is_plain_data(other) and np.ndim(other):
                 others[i] = further_input(other, f"input {i + 1}", dtype)
         with read_only():
-            return chunks.predicted(self, [x, *others], held)
+            return predicted(self, [x, *others], held)
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Each parameter once, with its path, such as `("layers.0.weight", W)`."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograd import Node
-from autograd.graph.modes import read_only, switched
+from autograd.graph.modes import read_only
 from nn.modules import calls
 from nn.modules.holdings import Holder, is_ours, members
 from nn.modules.inputs import each, output_nodes, several
@@ -23,21 +25,29 @@ class LayerCall(NamedTuple):
     output: Any
 
 
-def layer_calls(model: Holder, X: Any, recording: bool = False) -> list[LayerCall]:
-    """Each call of the model and of the modules in it as it predicts, in the order of their ends.
+@contextmanager
+def calls_during(model: Holder) -> Iterator[list[LayerCall]]:
+    """After the block, each call of the model and of its modules, in the order in which they ended.
 
     A layer that stands at several paths takes the next of them in each call.
     """
     paths = {id(model): [""]}
     for member in members(model):
         paths.setdefault(id(member.value), []).append(member.path)
-    with read_only(), switched(recording=recording), calls.listening() as heard:
-        model(*several(model, X))
-    found, before = [], Counter[int]()
+    found: list[LayerCall] = []
+    with calls.listening() as heard:
+        yield found
+    before = Counter[int]()
     for layer, *rest in heard:
         if places := paths.get(id(layer)):
             found.append(LayerCall(places[before[id(layer)] % len(places)], layer, *rest))
             before[id(layer)] += 1
+
+
+def layer_calls(model: Holder, X: Any) -> list[LayerCall]:
+    """The calls that the model makes as it predicts."""
+    with read_only(), calls_during(model) as found:
+        model(*several(model, X))
     return found
 
 

@@ -11,9 +11,8 @@ import numpy as np
 from autograd.graph.order import forward_order
 from nn.data.tables import check_rows, column_keys, integers, numbers, plain
 from nn.data.targets import checked_weights
-from nn.modules.chunks import as_batch
 from nn.modules.holdings import contents, precision
-from nn.modules.inputs import each, further_input, output_nodes, several, takes_integers
+from nn.modules.inputs import as_batch, each, further_input, output_nodes, several, takes_integers
 from nn.modules.layers import RBF, Linear
 from nn.modules.models import Sequential
 from nn.modules.module import Module, in_mode

@@ -17,7 +17,8 @@ from autograd.compiler.worth import worth_compiling
 from autograd.graph.modes import switched
 from nn.data.splitting import split_rows
 from nn.data.tables import check_rows
-from nn.modules.chunks import as_batch, cost_of
+from nn.modules.costs import cost_of
+from nn.modules.inputs import as_batch, each
 from nn.modules.module import Module, in_mode
 from nn.modules.normalization import BatchNorm
 from nn.optimizers.optimizer import Optimizer
@@ -184,13 +185,13 @@ def _step(
     rows: int,
 ) -> tuple[Any, Lending]:
     """Compiled, unless the user says no or so many steps take less time than compiling."""
-    model, cost = reader.model, cost_of(reader.output, reader.rows)
+    model, cost = reader.model, cost_of(*each(reader.output))
     step = make_step(model, reader.loss, penalty, optimizer, reader.form)
     if jit is not None and not jit:
         return Eager(step, "jit=False"), Lending(model)
     # The backward pass costs about twice as much as the forward pass.
     ops = 3 * (cost.ops + OPS_IN_A_LOSS) + OPS_IN_AN_UPDATE
-    if jit is None and not worth_compiling(steps, ops, 3 * cost.arithmetic * rows):
+    if jit is None and not worth_compiling(steps, ops, 3 * cost.arithmetic * rows / reader.rows):
         return Eager(step, "so short a run takes less time than compiling"), Lending(model)
     parts = model, penalty, *reader.form, *getattr(reader.loss, "parts", [reader.loss])
     kept = fits.compiled

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from autograd import Tensor
-from nn.modules.chunks import as_batch
 from nn.modules.holdings import Member, is_ours, members
+from nn.modules.inputs import as_batch
 from nn.modules.module import Module
 
 

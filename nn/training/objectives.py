@@ -17,8 +17,7 @@ from autograd.probabilities import activations_behind
 from nn.data.encoding import flat_labels
 from nn.data.tables import column_keys, numbers, plain
 from nn.data.targets import TEXT_LABELS, check_labels, class_shares, weights_by_class
-from nn.modules.chunks import as_batch
-from nn.modules.inputs import each
+from nn.modules.inputs import as_batch, each
 from nn.scoring import losses
 from nn.scoring.losses import SIGMOID, SOFTMAX, STEP
 from nn.training.step import Loss

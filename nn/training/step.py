@@ -10,8 +10,7 @@ import numpy as np
 from autograd import Node
 from autograd.backward.general import BackwardPass
 from autograd.graph.modes import mode
-from nn.modules.chunks import as_batch
-from nn.modules.inputs import each
+from nn.modules.inputs import as_batch, each
 from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
 

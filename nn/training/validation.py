@@ -11,8 +11,10 @@ import autograd
 from autograd import Node
 from autograd.compiler.worth import worth_compiling
 from autograd.graph.modes import read_only
-from nn.modules.chunks import as_batch, chunks_for, cost_of, output_in_chunks
+from nn.modules.chunks import chunks_for, output_in_chunks
+from nn.modules.costs import cost_of
 from nn.modules.holdings import contents
+from nn.modules.inputs import as_batch, each
 from nn.training.examples import Reader
 from nn.training.step import batch_loss, loss_of
 
@@ -31,26 +33,26 @@ class Validation:
 
         self.reader, self.arrays, self.measure = reader, arrays, measure
         self.inputs = arrays[: form.inputs]
-        self.cost = cost_of(reader.output, reader.rows)
+        self.cost = cost_of(*each(reader.output))
         self.jitted: Any = None
 
     def worth_compiling(self, epochs: float) -> bool:
-        arithmetic = self.cost.arithmetic * len(self.arrays[0])
+        arithmetic = self.cost.arithmetic * len(self.arrays[0]) / self.reader.rows
         return worth_compiling(epochs, self.cost.ops + OPS_IN_A_LOSS, arithmetic)
 
     def __call__(self, compiled: bool = False) -> float:
         reader = self.reader
         with read_only():
-            chunks = chunks_for(reader.model, self.inputs, contents(reader.model))
-            if chunks and not all(x.is_mean_of_rows for x in reader.objectives):
-                output = output_in_chunks(reader.model, self.inputs, chunks)
+            size = chunks_for(reader.model, self.inputs, contents(reader.model))
+            if size and not all(x.is_mean_of_rows for x in reader.objectives):
+                output = output_in_chunks(reader.model, self.inputs, size)
                 _, *targets = reader.form.grouped(as_batch(self.arrays))
                 return loss_of(output, reader.loss, *targets).item()
         if compiled and not self.jitted:
             self.jitted = autograd.jit(self.measure)
-        total = 0.0
-        for part in chunks.parts if chunks else [slice(None)]:
-            batch = [x[part] for x in self.arrays]
+        total, rows = 0.0, len(self.arrays[0])
+        for start in range(0, rows, size or rows):
+            batch = [x[start : start + (size or rows)] for x in self.arrays]
             value = self.jitted(*batch) if compiled else self.measure(*batch).peek()
-            total += np.asarray(value).item() * (len(batch[0]) / len(self.arrays[0]))
+            total += np.asarray(value).item() * (len(batch[0]) / rows)
         return total

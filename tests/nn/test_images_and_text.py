@@ -9,6 +9,7 @@ import autograd
 import nn
 import viz
 from autograd import Tensor
+from nn.training.step import make_step
 
 
 def conv(layer, x, stride, margins):
@@ -157,6 +158,14 @@ def test_it_is_one_row_of_the_summary_and_one_block_of_a_picture(name):
     text = viz.draw(nn.cross_entropy(model(X), y), depth="layers").svg
     assert f"layers.{len(model) - 4}: {type(model[-4]).__name__}<" in text
     assert text.count(">layers.") == len(model)
+
+
+@each_layer
+def test_it_compiles_with_no_call_back_to_python(name):
+    model, X, y = in_a_model(name)
+    step = autograd.jit(make_step(model, nn.cross_entropy, None, nn.Adam(model)))
+    step(X, y)
+    assert " 0 calls back to Python" in str(step.explain())
 
 
 def test_batch_norm_in_training():

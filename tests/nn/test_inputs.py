@@ -1,5 +1,6 @@
 """What goes into a model and comes out: `predict`, integers, names, and several of each."""
 
+import pickle
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import autograd
 import nn
 from autograd import Tensor
-from nn.modules import chunks
+from nn.modules import chunks, predicting
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(24, 2))
@@ -45,6 +46,21 @@ def test_predict_is_right_from_many_threads_and_leaves_training_on():
             assert all(pool.map(job, range(400)))
     finally:
         sys.setswitchinterval(interval)
+
+
+def test_predict_comes_to_be_compiled_and_sees_every_change(monkeypatch):
+    monkeypatch.setattr(predicting, "worth_compiling", lambda runs, *_: runs >= 2)
+    model = nn.MLP([2, 3, 1], dropout=0.5, seed=0)
+    for i in range(8):
+        model[0].weight.data += 0.1
+        model.layers[1] = nn.Activation("tanh") if i == 5 else model.layers[1]
+        hidden = model[1](X @ model[0].weight.data).data
+        assert_allclose(model.predict(X), hidden @ model[3].weight.data)
+    assert model._native.jitted.native_calls == 5
+    assert_allclose(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
+    seen = []
+    noting = Function(lambda self, x: seen.append(1) or x + 1)
+    assert all(np.array_equal(noting.predict(X), X + 1) for _ in range(8)) and len(seen) == 8
 
 
 def test_a_compiled_model_knows_predict_from_training():

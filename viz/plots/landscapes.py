@@ -15,7 +15,7 @@ import numpy as np
 import autograd
 from autograd.transforms import trees
 from nn import Minimum
-from nn.modules.chunks import as_batch
+from nn.modules.inputs import as_batch
 from nn.optimizers.minimizing import Layout
 from viz.plots.style import GREY, axes, colour, legend, literal, padded
 

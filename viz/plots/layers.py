@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import autograd
 import nn
-from nn.modules.chunks import as_batch
 from nn.modules.holdings import members
+from nn.modules.inputs import as_batch
 from nn.modules.module import in_mode
 from nn.modules.summaries import layer_outputs
 from nn.training.examples import Reader
