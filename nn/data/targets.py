@@ -34,7 +34,8 @@ def aligned(prediction: Any, target: Any) -> Any:
             raise ValueError(
                 f"the prediction has shape {prediction.shape} but the target has shape "
                 f"{target.shape}. Give the model one output for each target column; for class "
-                "labels and one output for each class, use nn.cross_entropy"
+                'labels and one output for each class, end it with "softmax" and use '
+                "nn.cross_entropy"
             )
         target = target.reshape(prediction.shape)
     return target if target.dtype == prediction.dtype else target.astype(prediction.dtype)

@@ -20,7 +20,7 @@ class Holder:
     _stored: Sequence[Node] = ()
     """The nodes that `forward` left in its attributes. They are neither parameters nor state."""
     _frozen: Sequence[Node] | None = None
-    """If it is frozen, the leaves that were its parameters."""
+    """If it is frozen, a list of the leaves that were its parameters, or () if it had no leaves."""
     _lent: Mapping[str, Tensor] = {}
     """Leaves that stand in for array attributes while `fit` runs compiled code."""
 
@@ -58,12 +58,17 @@ _KEPT = (Holder, Node, Noise, np.ndarray)
 _ATOMS = {int, float, bool, str, type(None)}
 
 
+def is_record(x: object) -> bool:
+    """Whether it is one of the other things that a module looks into, such as a dataclass."""
+    fields = hasattr(type(x), "__dataclass_fields__") and type(x).__dictoffset__
+    return not isinstance(x, Holder) and bool(fields or isinstance(x, SimpleNamespace | deque))
+
+
 def _inside(x: object) -> Any:
     """The dict or sequence of what `x` holds, or None."""
     if isinstance(x, _CONTAINERS) or (type(x) is np.ndarray and x.dtype == object):
         return x
-    is_record = hasattr(type(x), "__dataclass_fields__") and type(x).__dictoffset__
-    return vars(x) if is_record or isinstance(x, Holder | SimpleNamespace) else None
+    return vars(x) if isinstance(x, Holder) or is_record(x) else None
 
 
 def _items(holder: Any) -> Iterable[tuple[Any, Any]]:
@@ -87,7 +92,7 @@ def _collect(
         path, inside = f"{prefix}{key}", None if isinstance(value, Node) else _inside(value)
         new, is_module = id(value) not in first_paths, isinstance(value, Holder)
         first_path = first_paths.setdefault(id(value), path)
-        if inside is None or is_module:
+        if inside is None or is_module or is_record(value):
             found.append(Member(path, value, holder, key, first_path, owner))
         if new and inside is not None:
             _collect(inside, f"{path}.", value if is_module else owner, first_paths, found)
@@ -132,7 +137,7 @@ def contents(module: Holder) -> list[Any]:
 
 def precision(held: list[Any]) -> np.dtype:
     """The dtype in which to hand a module its input: the widest among its `contents`."""
-    dtypes = {x.dtype for x in held if isinstance(x, Tensor | np.ndarray)}
+    dtypes = {x.dtype for x in held if isinstance(x, (Tensor, np.ndarray))}
     return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
 
 

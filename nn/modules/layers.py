@@ -30,6 +30,8 @@ def features(layer: Module, data: ArrayLike, inputs: int, dtype: DTypeLike) -> T
                 f"{layer!r} takes {inputs} features, but its input has "
                 f"{x.shape[-1] if x.shape else 1} (shape {x.shape}). Put one example in each row, "
                 "and give the layer as many inputs as there are columns"
+                + ". For whole images, put nn.Flatten() before it"
+                * (x.ndim == 4)
             )
         x = x.reshape(*x.shape, 1)  # with one feature, a flat list can only be a batch
     return x if x.dtype == dtype else x.astype(dtype)

@@ -46,6 +46,9 @@ class Sequential(Module):
             part.feature_names = self.feature_names
         return part
 
+    def __setitem__(self, i: int, layer: Module | Function) -> None:
+        self.layers[i] = layer if isinstance(layer, Module) else Activation(layer)
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.layers)
 

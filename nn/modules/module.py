@@ -132,7 +132,8 @@ class Module(Holder):
         for module in modules:
             leaves = [m.value for m in members(module) if isinstance(m.value, Node)]
             frozen = set(module._frozen or ())
-            vars(module)["_frozen"] = [x for x in leaves if x.trainable or x in frozen]
+            chosen = [x for x in leaves if x.trainable or x in frozen]
+            vars(module)["_frozen"] = chosen if leaves else ()
         for leaf in self._frozen or ():
             leaf.trainable = False
 

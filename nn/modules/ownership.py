@@ -17,7 +17,7 @@ from autograd import Node, Noise
 from autograd.graph.modes import clock, mode
 from autograd.graph.order import forward_order
 from nn.modules.calls import nodes_in
-from nn.modules.holdings import Holder, Member, everything, members
+from nn.modules.holdings import Holder, Member, everything, is_record, members, named
 
 DEPTH_SEARCHED = 6
 """How far to look for a weight inside an object that is not a module."""
@@ -30,6 +30,12 @@ def checked_members(module: Holder) -> list[Member]:
     """The module's members, if it holds no weight that they would leave out."""
     held = everything(module)
     given = members(module, held)
+    for x in [module, *[m.value for m in given if isinstance(m.value, Holder)]]:
+        if x._frozen == () and any(y.trainable for _, y in named(x, Node)):
+            raise ValueError(
+                f"this {type(x).__name__} was frozen before it had any weights, so they are not "
+                "frozen. Set trainable = False after they are made"
+            )
     if len(given) < len(held):
         leaves = {m.value for m in given if isinstance(m.value, Node)}
         for m in held:
@@ -66,7 +72,11 @@ def _computed(m: Member) -> TypeError:
 def _check_stranger(m: Member, held: set[Node]) -> None:
     """Look inside an object that modules do not look into, such as a set or a plain class."""
     level, seen = [m.value], set()
-    for _ in range(0 if isinstance(m.value, Holder | Noise | np.ndarray) else DEPTH_SEARCHED):
+    for _ in range(
+        0
+        if isinstance(m.value, Holder | Noise | np.ndarray) or is_record(m.value)
+        else DEPTH_SEARCHED
+    ):
         objects, level = level, []
         for x in objects:
             if isinstance(x, Node) and x.trainable and x not in held:

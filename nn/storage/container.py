@@ -32,7 +32,8 @@ def checksum(text: str, arrays: Arrays) -> str:
     return f"{total:08x}"
 
 
-def read(path: str | os.PathLike[str]) -> tuple[str, Arrays]:
+def read(path: str | os.PathLike[str]) -> tuple[int, str, Arrays]:
+    """The version, the description of the model, and the arrays."""
     from safetensors import SafetensorError, safe_open
 
     open(path, "rb").close()  # Python's own error is the clearest for a missing file or a folder
@@ -61,4 +62,4 @@ def read(path: str | os.PathLike[str]) -> tuple[str, Arrays]:
         raise ValueError(
             f"{path} is damaged: it has changed since it was saved. Copy or save it again"
         )
-    return text, arrays
+    return int(metadata["version"]), text, arrays

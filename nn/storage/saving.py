@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Noise, Tensor
-from nn.modules.holdings import Member, everything, members, named
+from nn.modules.holdings import Member, everything, is_ours, is_record, members, named
 from nn.modules.module import Module
 from nn.modules.ownership import checked_members
 from nn.modules.scaling import Scaler
@@ -18,9 +18,6 @@ from nn.storage import descriptions
 from nn.storage.container import Arrays, read, write
 from nn.training.fits import Fits, fits_of
 from nn.training.shuffling import Shuffling
-
-ADDED_IN_VERSION_2: dict[str, Any] = {"fixed": [], "frozen": {}, "stored": []}
-"""With their values for a file of version 1, which is otherwise the same."""
 
 
 def save(model: Module, path: str | os.PathLike[str], optimizer: Optimizer | None = None) -> None:
@@ -57,13 +54,14 @@ def load(
     A model with your own classes or functions in it cannot be rebuilt from a file. Build it, and
     pass it as `into`: it is filled in and returned, or left untouched if it does not match.
     """
-    text, arrays = read(path)
+    version, text, arrays = read(path)
     try:
-        contents = ADDED_IN_VERSION_2 | json.loads(text)
+        contents = json.loads(text)
         if optimizer and "optimizer" not in contents:
             raise _MismatchError("holds no optimiser. Save it with nn.save(model, path, optimizer)")
         model = _rebuilt(contents) if into is None else into
         held = members(model)
+        contents = contents if version > 1 else _from_version_1(contents, model)
         _check_match(model, held, contents, arrays)
         resumed = _optimizer(contents["optimizer"], model, arrays) if optimizer else None
         shuffling = _shuffling(contents["optimizer"]["shuffling"]) if optimizer else None
@@ -96,6 +94,13 @@ class _MismatchError(Exception):
     """The file is sound, but does not hold what was asked for."""
 
 
+def _from_version_1(contents: dict[str, Any], model: Module) -> dict[str, Any]:
+    """It had no frozen leaves. It left out what is in a dataclass or the like, so that stays."""
+    records = tuple([f"{m.path}." for m in everything(model) if is_record(m.value)])
+    left_out = [m.path for m in members(model) if m.path.startswith(records)]
+    return contents | {"fixed": [], "frozen": {}, "arrays": [], "stored": left_out}
+
+
 def _numbers(held: list[Member]) -> dict[str, Any]:
     found = {}
     for member in held:
@@ -119,7 +124,23 @@ def _what_is_trained(model: Module, held: list[Member]) -> dict[str, Any]:
         "fixed": [path for leaf, path in paths.items() if not leaf.trainable],
         "frozen": {key: [paths[x] for x in leaves if x in paths] for key, leaves in frozen.items()},
         "stored": [m.path for m in everything(model) if m.is_stored],
+        "arrays": [m.path for m in held if _is_own_array(m)],
     }
+
+
+def _is_own_array(m: Member) -> bool:
+    return isinstance(m.value, np.ndarray) and m.holder is vars(m.owner) and not is_ours(m.owner)
+
+
+def _unmade(model: Module, contents: dict[str, Any]) -> dict[str, tuple[Module, str]]:
+    """Saved arrays that this copy's `forward` has yet to make, each with its module and name."""
+    modules, found = dict(model.named_modules()), {}
+    for path in contents["arrays"]:
+        owner, _, name = path.rpartition(".")
+        module = modules.get(owner)
+        if module is not None and not is_ours(module) and getattr(module, name, None) is None:
+            found[path] = module, name
+    return found
 
 
 def _optimizer_contents(model: Module, optimizer: Optimizer, arrays: Arrays) -> dict[str, Any]:
@@ -177,7 +198,7 @@ def _check_match(model: Module, held: list[Member], contents: Any, arrays: Array
     stored = {m.path for m in everything(model) if m.is_stored}
     if missing := sorted(wanted.keys() - saved - {*contents["stored"]}):
         raise _MismatchError(f"has no {missing[0]}, which the model needs. {repair}")
-    if spare := sorted(saved - wanted.keys() - stored):
+    if spare := sorted(saved - wanted.keys() - stored - _unmade(model, contents).keys()):
         raise _MismatchError(f"holds {spare[0]}, for which the model has no place. {repair}")
     for member in held:
         if member.path in wanted and member.path in saved:
@@ -214,6 +235,9 @@ def _fill(model: Module, held: list[Member], contents: dict[str, Any], arrays: A
             x[...] = saved
         else:
             member.holder[member.key] = saved
+    for path, (module, name) in _unmade(model, contents).items():
+        if path in arrays:
+            vars(module)[name] = arrays[path]
     leaves = {m.path: m.value for m in held if isinstance(m.value, Node)}
     for path in leaves.keys() & contents["fixed"]:
         leaves[path].trainable = False

@@ -19,13 +19,14 @@ class Checkpoint:
         state += [m.value.counter for m in held if isinstance(m.value, Noise)]
         every = dict.fromkeys([*leaves, *state])
         self.leaves = [(leaf, np.array(leaf.peek())) for leaf in every]
-        self.arrays = [(m, m.value.copy()) for m in held if isinstance(m.value, np.ndarray)]
+        arrays = [m for m in held if isinstance(m.value, np.ndarray)]
+        self.arrays = [(m, m.value.copy() if m.value.flags.writeable else None) for m in arrays]
 
     def restore(self) -> None:
         for leaf, numbers in self.leaves:
             leaf.data = numbers
-        for m, numbers in self.arrays:
-            if m.value.flags.writeable:
-                m.value[...] = numbers
+        for m, copy in self.arrays:
+            if copy is not None:
+                m.value[...] = copy
             if isinstance(m.holder, dict) or (isinstance(m.holder, list) and m.key < len(m.holder)):
                 m.holder[m.key] = m.value

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from autograd import Node
+from autograd.graph.modes import clock
 from autograd.graph.order import forward_order
 from nn.data.tables import check_rows, column_keys, integers, numbers, plain
 from nn.data.targets import checked_weights
@@ -35,6 +37,7 @@ class Reader:
         held, tables = contents(model), several(model, X)
         self.model, self.dtype, self.as_ids = model, precision(held), takes_integers(held)
         self.columns = model.expected_columns() or column_keys(tables[0])
+        self.held = {x for x in held if isinstance(x, Node)}
         self.further_columns = [column_keys(x) for x in tables[1:]]
         check_rows(**_named("X", tables))
         try:
@@ -55,7 +58,7 @@ class Reader:
         # Not as many rows as there are features, so that the two cannot be confused.
         self.rows = 3 if self.inputs[0].shape[-1] == 2 else 2
         batch = as_batch([x.take(range(self.rows), axis=0, mode="wrap") for x in self.inputs])
-        state = Checkpoint(self.model)
+        state, self.began = Checkpoint(self.model), next(clock)
         try:
             with in_mode(self.model, training=False):
                 self.output = output_nodes(self.model(*batch))
@@ -98,6 +101,11 @@ class Reader:
     def reaches(self, parameters: list[Any]) -> bool:
         """Whether the output for the rows that were tried depends on any of these."""
         return not set(parameters).isdisjoint(forward_order(*each(self.output)))
+
+    def strays(self) -> list[Node]:
+        """The trainable leaves behind that output, that the model did not hold or make."""
+        graph = forward_order(*each(self.output))
+        return [x for x in graph if x.trainable and x.order < self.began and x not in self.held]
 
     def read(self, X: Any, y: Any, prefix: str = "", whole: bool = True) -> list[np.ndarray]:
         """Inputs, targets and any weights, for a `whole` data set or for a piece of a stream."""

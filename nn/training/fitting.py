@@ -29,7 +29,7 @@ from nn.training.fits import Compiled, Fits, fits_of
 from nn.training.history import History
 from nn.training.lending import Lending
 from nn.training.progress import Progress
-from nn.training.refusals import check_rate, check_up_to_date, checked_optimizer
+from nn.training.refusals import check_rate, check_up_to_date, checked_optimizer, warn_of_strays
 from nn.training.run import Callback, Run
 from nn.training.step import Eager, Loss, Penalty, loss_of, make_step
 from nn.training.validation import OPS_IN_A_LOSS, Validation
@@ -153,6 +153,7 @@ def fit(
 
     check_up_to_date(model, optimizer, fits.left_out, sample_loss)
     check_rate(optimizer, steps)
+    warn_of_strays(optimizer, reader.strays())
     # Counting the optimiser's earlier steps, a loop of tiny fits comes to be compiled too.
     step, lending = _step(reader, penalty, optimizer, fits, jit, optimizer.steps + steps, rows)
     run = Run(model, optimizer, step, lending, source, validate, patience, min_delta, callbacks)

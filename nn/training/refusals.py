@@ -60,6 +60,19 @@ def check_up_to_date(
         )
 
 
+def warn_of_strays(optimizer: Optimizer, strays: list[Node]) -> None:
+    """A weight that only a function refers to is no parameter. It may be meant as a constant."""
+    held = set(optimizer.parameters)
+    if strays := [x for x in strays if x not in held]:
+        name = strays[0].label or f"a trainable leaf of shape {strays[0].shape}"
+        warnings.warn(
+            f"the model uses {name}, but does not hold it, so it will not be trained or saved. "
+            "Keep it, or its layer, in an attribute of an nn.Module: a lambda or a global variable "
+            "is not enough. If it is a constant, set its trainable to False",
+            stacklevel=4,
+        )
+
+
 def check_rate(optimizer: Optimizer, steps: float) -> None:
     """A schedule counts the optimiser's steps, those of earlier fits included."""
     if optimizer.schedule is None or not steps:

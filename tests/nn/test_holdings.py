@@ -1,6 +1,7 @@
 """What a module holds: parameters, state, frozen layers, and what is refused."""
 
 import copy
+import warnings
 from collections import deque
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -111,6 +112,24 @@ def test_a_weight_made_in_forward_is_refused():
 
     with pytest.raises(TypeError, match=r"late\.weight .* __init__"):
         nn.fit(Model(run, late=None), X, Y)
+
+
+def test_a_weight_that_only_a_function_refers_to_gets_a_warning():
+    branch = nn.Linear(1, 1)
+    model = nn.Sequential(nn.Linear(2, 1), lambda x: x + branch(x))
+    with pytest.warns(UserWarning, match="does not hold it"):
+        nn.fit(model, X, Y, epochs=1)
+    branch.trainable = False
+    with warnings.catch_warnings(action="error"):
+        nn.fit(model, X, Y, epochs=1)
+
+
+def test_freezing_before_there_are_weights_is_refused():
+    model = nn.Module()
+    model.trainable = False
+    model.layer = nn.Linear(1, 1)
+    with pytest.raises(ValueError, match="frozen before it had any weights"):
+        model.parameters()
 
 
 @dataclass
@@ -308,7 +327,7 @@ def test_a_step_with_no_gradient_is_refused_but_a_gradient_of_zero_is_not():
 def test_an_optimiser_that_is_out_of_date_is_refused():
     model = nn.MLP([2, 3, 1], seed=0)
     optimizer = nn.Adam(model)
-    model.layers[2] = nn.Linear(3, 1)
+    model[2] = nn.Linear(3, 1)
     with pytest.raises(ValueError, match=r"lacks layers\.2\.weight"):
         nn.fit(model, X, Y, optimizer=optimizer)
     model[0].trainable = False

@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -106,7 +107,7 @@ def test_a_version_1_file_opens_whole_and_is_written_back_the_same(path):
         written = json.loads(file.metadata()["model"])
     recurrent = next(x for x in contents["architecture"]["layers"] if x["type"] == "Recurrent")
     recurrent["bias"] = True
-    assert written == contents | {"fixed": [], "frozen": {}, "stored": []}
+    assert written == contents | {"fixed": [], "frozen": {}, "stored": [], "arrays": []}
     assert {k: v.tolist() for k, v in safetensors.numpy.load_file(path).items()} == arrays
 
     optimizer.update([np.zeros(2)])
@@ -232,3 +233,26 @@ def test_any_flipped_bit_is_refused_or_changes_nothing(path):
         else:
             assert repr(loaded) == repr(model) and loaded.predict([1]) == model.predict([1])
     assert refused > 0.95 * len(whole)
+
+
+class Lazy(nn.Module):
+    def __init__(self):
+        self.gain, self.mean, self.settings = Value(1), None, SimpleNamespace(scale=np.ones(1))
+
+    def forward(self, x):
+        self.mean = x.data.mean(axis=0) if self.mean is None else self.mean
+        return self.gain * self.settings.scale * (x - self.mean)
+
+
+def test_an_array_that_forward_made_is_loaded_into_a_new_model(path):
+    model = Lazy()
+    model([1, 3])
+    model.mean = np.array(model.mean)
+    nn.save(model, path)
+    assert nn.load(path, into=Lazy()).predict([5]) == 3
+
+
+def test_a_version_1_file_lacks_what_is_in_a_record(path):
+    contents = {"architecture": {"type": "custom", "name": "Lazy"}, "shared": {}}
+    write_by_hand(path, contents | {"feature_names": {}, "eval": [], "unfitted": []}, {"gain": 4})
+    assert nn.load(path, into=Lazy()).predict([1, 3]).tolist() == [-4, 4]
