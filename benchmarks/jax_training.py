@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.jobs import RATES, Job
 
 
-def _update(name: str, p: Any, g: Any, m: Any, v: Any, t: Any) -> tuple[Any, Any, Any]:
+def update(name: str, p: Any, g: Any, m: Any, v: Any, t: Any) -> tuple[Any, Any, Any]:
     lr = RATES[name]
     if name == "SGD":
         m = 0.9 * m + g
@@ -57,7 +57,7 @@ def trainer(job: Job) -> Callable[[np.ndarray, np.ndarray, int], list[float]]:
         weights, m, v, t = state
         key = jax.random.fold_in(jax.random.key(0), t.astype("int32")) if job.dropout else None
         value, gradients = jax.value_and_grad(loss)(weights, *batch, key)
-        new = [_update(job.optimizer, *x, t + 1) for x in zip(weights, gradients, m, v)]
+        new = [update(job.optimizer, *x, t + 1) for x in zip(weights, gradients, m, v)]
         return (*map(list, zip(*new)), t + 1), value
 
     @jax.jit

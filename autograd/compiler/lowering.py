@@ -20,7 +20,6 @@ from autograd.compiler.plan import PythonCall
 from autograd.compiler.trace import Traced
 from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
-from autograd.ops.windows import covered_by
 
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
 _REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
@@ -33,8 +32,8 @@ _NATIVE = {
     BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
 }
 ARITHMETIC = {BUILT_IN[name] for name in ("add", "subtract", "multiply", "divide")}
-# A product beyond these goes to NumPy's BLAS, which blocks for every level of cache.
-LARGEST_PRODUCT, LONGEST_PRODUCT = 1 << 28, 2048
+# A matrix product beyond this goes to NumPy's BLAS, which blocks for every level of cache.
+LARGEST_PRODUCT = 1 << 28
 
 is_native = _NATIVE.__contains__
 
@@ -91,7 +90,9 @@ class Lowering:
         if name == "windows":
             return b.view(self.cast(x, dtype), strided.windows(x.shape, **node.params))
         if name == "overlap_add":
-            return self._overlap_add(node, **node.params)
+            how = {name: node.params[name] for name in ("axis", "size", "step")}
+            piece = strided.windows(node.shape, **how), self.cast(x, dtype)
+            return b.assemble(node.shape, dtype, [piece], add=True)
         if name == "diagonal":
             return b.view(self.cast(x, dtype), strided.diagonal(x.shape, **node.params))
         if name == "index":
@@ -158,9 +159,9 @@ class Lowering:
         for letter, n in zip(left + right, shapes[0] + shapes[1]):
             sizes[letter] = n if n != 1 else sizes[letter]
         grid = tuple(sizes.values())
-        depth = math.prod(grid[len(result) :])
         reused = node.size > max(node.shape, default=1)
-        if reused and (math.prod(grid) > LARGEST_PRODUCT or depth > LONGEST_PRODUCT):
+        of_windows = any(getattr(x, "op", None) is BUILT_IN["windows"] for x in node.inputs)
+        if reused and math.prod(grid) > LARGEST_PRODUCT and len(grid) <= 4 and not of_windows:
             return self._call(node)
         factors = [
             self.b.view(self.cast(x, node.dtype), _on_grid(shape_of(x), term, letters))
@@ -185,14 +186,6 @@ class Lowering:
             )
             pieces.append((place, self.cast(piece, node.dtype)))
         return self.b.assemble(node.shape, node.dtype, pieces, add=node.op.name == "scatter")
-
-    def _overlap_add(self, node: Any, shape: Any, axis: Any, size: Any, step: Any) -> Any:
-        source, pieces = node.inputs[0], []
-        for offset in np.ndindex(size):
-            key = covered_by(offset, source.shape[: len(shape)], axis, step)
-            piece = self.b.view(self.lowered[source], strided.sliced(source.shape, (..., *offset)))
-            pieces.append((strided.sliced(shape, key), piece))
-        return self.b.assemble(shape, node.dtype, pieces, add=True)
 
     def _positions(self, node: Any, key: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
         """The flat position of each entry that a key picks. Traced indices are checked."""

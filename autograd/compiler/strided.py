@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,21 @@ class Strided(NamedTuple):
             tuple([tuple([_dot(step, column) for column in columns]) for step in view.steps]),
             tuple([n + _dot(view.start, column) for n, column in zip(self.start, columns)]),
         )
+
+    def overlapping(self) -> list[bool]:
+        """For each axis, whether two places along it can share an entry, as windows do."""
+        found = [False] * len(self.shape)
+        for column in zip(*self.steps):
+            moving = sorted((abs(by), i) for i, by in enumerate(column) if by and self.shape[i] > 1)
+            if any(by * self.shape[i] > far for (by, i), (far, _) in pairwise(moving)):
+                for _, i in moving:
+                    found[i] = True
+        return found
+
+    def stays_on_axes(self, source: Shape) -> bool:
+        """Whether it holds for any order of the source in memory, as a reshape does not."""
+        ends = [_dot([n - 1 for n in self.shape], column) for column in zip(*self.steps)]
+        return all(start + end < n for start, end, n in zip(self.start, ends, source))
 
     def positions(self, source: Shape) -> Any:
         """The flat position of each entry, in a row-major source of that shape."""

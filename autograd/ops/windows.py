@@ -23,7 +23,7 @@ def _windows(x: Any, axis: Sizes, size: Sizes, step: Sizes) -> np.ndarray:
     return view[tuple([slice(None, None, every.get(i)) for i in range(np.ndim(x))])]
 
 
-def covered_by(offset: Sizes, counts: Sizes, axis: Sizes, step: Sizes) -> Key:
+def _covered_by(offset: Sizes, counts: Sizes, axis: Sizes, step: Sizes) -> Key:
     """The entries that stand at one offset within their windows. `counts` is the result's shape."""
     spans = {a: slice(i, i + (counts[a] - 1) * s + 1, s) for a, i, s in zip(axis, offset, step)}
     return tuple([spans.get(a, slice(None)) for a in range(len(counts))])
@@ -32,7 +32,7 @@ def covered_by(offset: Sizes, counts: Sizes, axis: Sizes, step: Sizes) -> Key:
 def _overlap_add(g: Any, shape: Sizes, axis: Sizes, size: Sizes, step: Sizes) -> np.ndarray:
     total = np.zeros(shape, g.dtype)
     for offset in np.ndindex(size):
-        total[covered_by(offset, g.shape[: len(shape)], axis, step)] += g[(..., *offset)]
+        total[_covered_by(offset, g.shape[: len(shape)], axis, step)] += g[(..., *offset)]
     return total
 
 

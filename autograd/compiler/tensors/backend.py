@@ -10,7 +10,8 @@ from autograd.compiler.llvm.assembly import BOOL, FLOAT
 from autograd.compiler.plan import LARGEST_COPY, Buffer, Place, Plan, Step, aligned, new_place
 from autograd.compiler.tensors.expressions import Builder, Expression
 from autograd.compiler.tensors.fusion import Group, fuse
-from autograd.compiler.tensors.layout import kernel_step, place_of
+from autograd.compiler.tensors.instructions import place_of
+from autograd.compiler.tensors.layout import Layouts
 
 
 class TensorBackend(Builder):
@@ -37,13 +38,14 @@ class TensorBackend(Builder):
         outputs = list(results)
         block = Buffer(8 * len(numbers), start=input_bytes)
         for i, x in enumerate(outputs):
-            x.row_major = True
+            x.keep_in_order()
             if i < len(numbers):
                 x.place = Place(block, FLOAT, (), (), i)
         returned = len(numbers) + len(arrays)
         groups = fuse(list(self.made.values()), {*outputs, *checks})
         groups = self._carry(groups, dict(zip(outputs[returned:], [old for old, _ in carried])))
-        steps = [step for step in map(_step, groups) if step.kernel]
+        layout = Layouts()
+        steps = [step for group in groups for step in _steps(group, layout)]
         places = [place_of(x) for x in outputs[:returned]]
         for place in places[len(numbers) :]:
             place.buffer.borrowed = place.buffer.nbytes > LARGEST_COPY
@@ -82,13 +84,13 @@ def _source(x: Expression) -> Expression:
     return x
 
 
-def _step(group: Group) -> Step:
+def _steps(group: Group, layout: Layouts) -> list[Step]:
     x = group.root
     if x.kind != "call":
-        return kernel_step(group)
+        return layout.steps(group)
     x.place = x.place or new_place(x.shape, x.dtype)
     places = [x.place, *map(place_of, x.args)]
-    return Step(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)
+    return [Step(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)]
 
 
 def _allocate(steps: list[Step], outputs: list[Place], top: int) -> int:

@@ -42,8 +42,14 @@ class Expression:
     ) -> None:
         self.kind, self.dtype, self.shape, self.args, self.detail = kind, dtype, shape, args, detail
         self.place: Any = None
-        self.row_major = kind in ("stored", "blank", "put", "call")
+        self.row_major = kind in ("stored", "call")
         """Whether its entries must lie in NumPy's order. If not, its kernel chooses."""
+
+    def keep_in_order(self) -> None:
+        x = self
+        while x.kind == "put" and not x.row_major:  # each writes in the memory of the one before
+            x.row_major, x = True, x.args[0]
+        x.row_major = True
 
 
 class Builder:
@@ -110,7 +116,7 @@ class Builder:
 
     def _in_order(self, x: Expression) -> Expression:
         x = self.copy(x) if x.kind in ("view", "literal") else x
-        x.row_major = True
+        x.keep_in_order()
         return x
 
     def reshape(self, x: Expression, shape: Shape) -> Expression:
@@ -126,7 +132,8 @@ class Builder:
             return self.constant(np.full(shape, name == "multiply"), x.dtype)
         if count == 1:
             return self.reshape(x, shape)
-        if name == "add" and count > LONG_SUM and x.dtype == np.float32:
+        pairwise = len(x.shape) - 1 in axes and math.prod(shape) == max(shape, default=1)
+        if name == "add" and pairwise and count > LONG_SUM and x.dtype == np.float32:
             wide = self.reduce(name, self.map("cast", np.dtype(float), x.shape, x), axes, shape)
             return self.map("cast", x.dtype, shape, wide)
         return self._make("reduce", x.dtype, shape, (x,), (name, axes))
@@ -138,6 +145,9 @@ class Builder:
         self, shape: Shape, dtype: np.dtype, pieces: Sequence[Any], add: bool
     ) -> Expression:
         whole = self._make("blank", dtype, shape, detail=object())
+        views = [where for where, _ in pieces if isinstance(where, Strided)]
+        if len(views) == len(pieces) == 1 and not any(views[0].overlapping()):
+            add = add and math.prod(views[0].shape) != math.prod(shape)  # or it fills every entry
         if add:
             zero, everywhere = self.constant(0, dtype), strided.whole(shape)
             whole = self._make("put", dtype, shape, (whole, zero), (everywhere, False))
@@ -146,6 +156,8 @@ class Builder:
                 whole = self._make("put", dtype, shape, (whole, piece, where), (None, add))
             else:
                 whole = self._make("put", dtype, shape, (whole, piece), (where, add))
+        if len(views) < len(pieces):
+            whole.keep_in_order()
         return whole
 
     def call(self, function: Any, dtype: np.dtype, shape: Shape, *args: Expression) -> Expression:

@@ -27,6 +27,7 @@ class LoopKernel:
         """The outer loops from the outside in, each as its axis and its step."""
         loops, tiling, last = self.loops, self.tiling, len(self.loops.sizes) - 1
         nest = [(a, 1) for a in range(last) if not loops.inner[a] and a != tiling.row_axis]
+        nest.sort(key=lambda loop: loops.overlapping[loop[0]])
         if not loops.inner[last]:
             nest.append((last, tiling.lanes * tiling.vectors))
         if tiling.row_axis is not None:
@@ -36,7 +37,8 @@ class LoopKernel:
     @property
     def parts(self) -> int:
         nest = self.nest()
-        if not nest or any(i.op in ("add_at", "store_at") for i in self.loops.body):
+        scatters = any(i.op in ("add_at", "store_at") for i in self.loops.body)
+        if not nest or scatters or self.loops.overlapping[nest[0][0]]:
             return 1
         return math.ceil(self.loops.sizes[nest[0][0]] / nest[0][1])
 

@@ -1,7 +1,8 @@
-"""Turning a group of expressions into a kernel call: its vector axis, and its results' layout.
+"""Turning a group of expressions into kernel calls: the vector axis, and the arrays' layouts.
 
 The two go together. A result is laid out along the axis that its kernel vectorises, so the ops on a
-batch of 10-class scores run along the batch, where vectors are full.
+batch of 10-class scores run along the batch, where vectors are full. A factor that a product reads
+many times may first be copied, with that axis innermost. We call such an array *turned*.
 """
 
 from __future__ import annotations
@@ -9,145 +10,150 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 from autograd.compiler.llvm import native
 from autograd.compiler.plan import Place, Step, new_place
+from autograd.compiler.strided import Strided, row_major, whole
 from autograd.compiler.tensors.expressions import Expression
 from autograd.compiler.tensors.fusion import Group
-from autograd.compiler.tensors.kernels import LoopKernel
-from autograd.compiler.tensors.loops import Instruction, Loops, cycles, merged, tile
+from autograd.compiler.tensors.instructions import GroupCode, place_of
+from autograd.compiler.tensors.loops import Loops, cycles, merged, tile
+from autograd.compiler.tensors.splitting import steps_for
+
+CYCLES_TO_TURN = 2  # for each entry
+WORTH_TURNING = 4  # reads of each entry
 
 
-def place_of(x: Expression) -> Place:
-    """Where a computed expression lies. Views are worked out once their source has a layout."""
-    chain = []
-    while x.place is None and x.args:
-        chain.append(x)
-        x = x.args[0]
-    x.place = x.place or new_place(x.shape, x.dtype)
-    for later in reversed(chain):
-        later.place = x.place.viewed(later.detail) if later.kind == "view" else x.place
-        x = later
-    return x.place
+class Turn(NamedTuple):
+    """The strides that a pointer would have if its array were turned for one vector axis."""
+
+    pointer: int
+    axis: int
+    strides: tuple[int, ...]
+    cycles: float
 
 
-class _Code:
-    """A group's instructions, with the place and the per-axis strides of each pointer."""
+class Choice(NamedTuple):
+    cycles: float
+    loops: Loops
+    dense: list[int]
+    """The strides of the results whose layout was open."""
+    turns: tuple[Turn, ...]
 
-    def __init__(self, group: Group) -> None:
-        grid, reduced = group.shape, ()
-        if group.reduction:
-            grid, reduced = group.reduction.args[0].shape, group.reduction.detail[1]
-        axes = [axis for axis, n in enumerate(grid) if n != 1]
-        self.sizes = [grid[axis] for axis in axes]
-        self.inner = [axis in reduced for axis in axes]
-        self.group, self.grid = group, grid
-        self.pointers: list[tuple[Any, list[int]]] = []
-        self.free: dict[int, Expression] = {}  # pointers to results whose layout is still open
-        self.term = self._instructions(group.inner, True) if group.reduction else []
-        self.body = self._instructions(group.outer, False)
 
-    def _pointer(self, place: Place, in_term: bool, fixed: bool = False) -> int:
-        shape = self.grid if in_term else self.group.shape
-        padded = [0] * (len(shape) - len(place.shape))
-        padded += [0 if n == 1 or fixed else s for n, s in zip(place.shape, place.strides)]
-        moving = iter([] if fixed else [s for s, n in zip(padded, shape) if n != 1])
-        strides = [next(moving, 0) if in_term or not inner else 0 for inner in self.inner]
-        self.pointers.append((place, strides))
-        return len(self.pointers) - 1
+class Layouts:
+    def __init__(self) -> None:
+        self.copies: dict[tuple[Expression, int], Place] = {}
+        """The turned copies made so far, by their source and their innermost axis."""
 
-    def _instructions(self, members: list[Expression], in_term: bool) -> list[Instruction]:
-        code: list[Instruction] = []
-        found: dict[Expression, int] = {}
-
-        def add(op: str, x: Expression, args: Any = (), detail: Any = None) -> int:
-            code.append(Instruction(op, x.dtype, tuple(args), detail))
-            return len(code) - 1
-
-        def read(x: Expression) -> int:
-            if x not in found and x.kind == "literal":
-                found[x] = add("literal", x, detail=x.detail)
-            elif x not in found:
-                found[x] = add("load", x, detail=self._pointer(place_of(x), in_term))
-            return found[x]
-
-        for x in members:
-            if x.kind == "reduce":
-                found[x] = add("total", x)
-            elif x.kind == "take":
-                source = self._pointer(place_of(x.args[0]), in_term, fixed=True)
-                found[x] = add("take", x, [read(x.args[1])], source)
-            elif x.kind == "put":
-                (view, adds), whole = x.detail, place_of(x)
-                target = self._pointer(whole.viewed(view) if view else whole, False, fixed=not view)
-                op = ("add_to" if adds else "store") if view else "add_at" if adds else "store_at"
-                add(op, x, map(read, x.args[1:]), target)
+    def steps(self, group: Group) -> list[Step]:
+        code = GroupCode(group)
+        if 0 in code.sizes:
+            return []
+        offers = self._offers(code)
+        choice = _quickest(code.loops(), tuple(code.free), tuple(offers), native.target())
+        for x in code.free.values():
+            moving = iter(choice.dense)
+            strides = tuple([0 if n == 1 else next(moving) for n in x.shape])
+            x.place = x.place._replace(strides=strides)
+        places, steps = [place for place, _ in code.pointers], []
+        for turn in choice.turns:
+            source, axis, view, turned = offers[turn]
+            places[turn.pointer] = turned.viewed(view)
+            if turn.pointer == code.target:
+                source.place = turned
+            elif (source, axis) in self.copies:
+                places[turn.pointer] = self.copies[source, axis].viewed(view)
             else:
-                found[x] = add(x.detail or x.kind, x, map(read, x.args))
-        if in_term and self.group.reduction and not members:
-            read(self.group.reduction.args[0])
-        for x in self.group.stored if not in_term else ():  # last, since one may overwrite an input
-            if x.kind != "put":
-                pointer = self._pointer(x.place or new_place(x.shape, x.dtype), False)
-                if x.place is None and not x.row_major:
-                    self.free[pointer] = x
-                x.place = self.pointers[pointer][0]
-                add("store", x, [found[x]], pointer)
-        return code
+                copy = Expression("map", source.dtype, source.shape, (source,), "copy")
+                copy.place = self.copies[source, axis] = turned
+                steps += self.steps(Group(copy, copy.shape, outer=[copy], stored=[copy]))
+        return steps + steps_for(choice.loops, places, group)
 
-    def loops(self) -> Loops:
-        """The loops with their axes in the order of the array's."""
-        return Loops(
-            tuple(self.sizes) or (1,),
-            tuple(self.inner) or (False,),
-            tuple([tuple(strides) or (0,) for _, strides in self.pointers]),
-            tuple(self.term),
-            self.group.reduction.detail[0] if self.group.reduction else "",
-            tuple(self.body),
-        )
+    def _offers(self, code: GroupCode) -> dict[Turn, tuple[Expression, int, Strided, Place]]:
+        """What could be turned: a factor by copying it, and an array that is still empty freely."""
+        arrays = {}
+        for p, x in code.factors.items() if len(code.sizes) > 3 else ():  # or a panel will do
+            source, view = (x.args[0], x.detail) if x.kind == "view" else (x, whole(x.shape))
+            often = math.prod(code.sizes) >= WORTH_TURNING * math.prod(source.shape)
+            if often and len(source.shape) > 1 and view.stays_on_axes(source.shape):
+                arrays[p] = source, view
+        if code.target is not None and _is_first_write(put := code.group.root):
+            arrays[code.target] = put, put.detail[0]
+        offers = {}
+        for p, (source, view) in arrays.items():
+            in_term = p != code.target
+            # The pointer's strides in an array that moves along just one of the source's axes.
+            units = [place_of(source)._replace(strides=x) for x in whole(source.shape).steps]
+            moves = [code.strides_of(unit.viewed(view), in_term) for unit in units]
+            summed = [all(inner for inner, by in zip(code.inner, row) if by) for row in moves]
+            for axis, column in enumerate(zip(*moves)):
+                if sum(map(abs, column)) != 1 or 1 not in column or code.pointers[p][1][axis] == 1:
+                    continue
+                last = column.index(1)
+                known = self.copies.get((source, last)) if in_term else None
+                turned = known or _turned(source, last, summed, in_term)
+                cost = 0 if known or not in_term else CYCLES_TO_TURN * math.prod(source.shape)
+                strides = tuple(code.strides_of(turned.viewed(view), in_term))
+                offers[Turn(p, axis, strides, cost)] = source, last, view, turned
+        return offers
+
+
+def _is_first_write(put: Expression) -> bool:
+    """Whether the array holds nothing yet, or one number everywhere, and so has no layout."""
+    before = put.args[0]
+    if before.kind == "put" and before.detail[0] == whole(before.shape) and not before.args[1].shape:
+        before = before.args[0]
+    return before.kind == "blank" and not put.row_major and len(put.shape) > 2 and put.args[1].shape != ()
+
+
+def _turned(x: Expression, last: int, summed: list[bool], copy: bool) -> Place:
+    """A place with that axis innermost, and the summed axes outermost so that the others merge."""
+    order = sorted(range(len(x.shape)), key=lambda axis: (axis == last, not summed[axis]))
+    strides = dict(zip(order, row_major(tuple([x.shape[axis] for axis in order]))))
+    place = new_place(x.shape, x.dtype) if copy else place_of(x)
+    return place._replace(strides=tuple([strides[axis] for axis in range(len(x.shape))]))
 
 
 def _along(loops: Loops, vector_axis: int, free: tuple[int, ...]) -> tuple[Loops, list[int]]:
-    """The loops with one axis moved last, and the strides that free results then get."""
-    order = [a for a in range(len(loops.sizes)) if a != vector_axis] + [vector_axis]
-    outer = [a for a in order if not loops.inner[a]]
-    dense = [0] * len(order)
-    for i, a in enumerate(outer):
-        dense[a] = math.prod([loops.sizes[later] for later in outer[i + 1 :]])
-    strides = [dense if p in free else s for p, s in enumerate(loops.strides)]
-    moved = replace(
-        loops,
-        sizes=tuple(loops.sizes[a] for a in order),
-        inner=tuple(loops.inner[a] for a in order),
-        strides=tuple(tuple(s[a] for a in order) for s in strides),
+    """The loops with one axis moved last, and the strides that free results then get.
+
+    The other axes follow the order in memory of the array that is touched at the most points.
+    """
+    sizes, inner = loops.sizes, loops.inner
+    given = [s for p, s in enumerate(loops.strides) if p not in free] or [sizes[:1] * len(sizes)]
+    main = max(given, key=lambda s: math.prod([n for n, by in zip(sizes, s) if by]))
+    order = sorted(
+        range(len(sizes)),
+        key=lambda a: (a == vector_axis, inner[a] == inner[vector_axis], -abs(main[a]), -sizes[a]),
     )
-    return merged(moved), [s for s, inner in zip(dense, loops.inner) if not inner]
+    outer = [a for a in order if not inner[a]]
+    dense = [0] * len(order)
+    for a, stride in zip(outer, row_major(tuple([sizes[a] for a in outer]))):
+        dense[a] = stride
+    strides = tuple([tuple(dense) if p in free else s for p, s in enumerate(loops.strides)])
+    moved = replace(loops, strides=strides).reordered(order)
+    return merged(moved), [s for s, summed in zip(dense, inner) if not summed]
 
 
 @lru_cache(native.MOST_KERNELS)
 def _quickest(
-    given: Loops, free: tuple[int, ...], target: native.Target
-) -> tuple[float, LoopKernel, list[int]]:
-    """The cost, kernel and free results' strides of the best choice of vector axis."""
+    given: Loops, free: tuple[int, ...], offers: tuple[Turn, ...], target: native.Target
+) -> Choice:
     outer, options = [n for n, inner in zip(given.sizes, given.inner) if not inner], []
     for axis in range(len(given.sizes))[::-1]:
-        loops, dense = _along(given, axis, free)
-        tiling = tile(loops, target)
-        # Later kernels will want a wide result in its usual order, and a narrow one turned.
-        turned, wide = dense[-1:] > [1], bool(outer) and outer[-1] >= 2 * tiling.lanes
-        unwanted = turned == wide if wide or not loops.term else False
-        penalty = unwanted * len(free) * math.prod(outer) * 2
-        options.append((cycles(loops, tiling) + penalty, LoopKernel(loops, tiling), dense))
-    return min(options, key=lambda option: option[0])
-
-
-def kernel_step(group: Group) -> Step:
-    code = _Code(group)
-    if 0 in code.sizes:
-        return Step(None, [])
-    cost, kernel, dense = _quickest(code.loops(), tuple(code.free), native.target())
-    for x in code.free.values():
-        moving = iter(dense)
-        x.place = x.place._replace(strides=tuple(0 if n == 1 else next(moving) for n in x.shape))
-    return Step(kernel, [place for place, _ in code.pointers], kernel.parts, cost, source=group)
+        for turns in dict.fromkeys([(), tuple([turn for turn in offers if turn.axis == axis])]):
+            changed = {turn.pointer: turn.strides for turn in turns}
+            strides = tuple([changed.get(p, s) for p, s in enumerate(given.strides)])
+            loops, dense = _along(replace(given, strides=strides), axis, free)
+            tiling = tile(loops, target)
+            # Later kernels will want a wide result in its usual order, and a narrow one turned.
+            turned, wide = dense[-1:] > [1], bool(outer) and outer[-1] >= 2 * tiling.lanes
+            unwanted = turned == wide if wide or not loops.term else False
+            # They are also more likely to take windows or slices along a middle axis.
+            middle = len(outer) > 3 and 1 in dense[1:-1]
+            penalty = (2 * unwanted + middle) * len(free) * math.prod(outer)
+            cost = cycles(loops, tiling) + penalty + sum(turn.cycles for turn in turns)
+            options.append(Choice(cost, loops, dense, turns))
+    return min(options, key=lambda option: option.cycles)

@@ -7,7 +7,8 @@ along some axis, and working on several rows of that axis at once reuses the fac
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,14 @@ class Loops:
     term: tuple[Instruction, ...]
     combine: str
     body: tuple[Instruction, ...]
+    overlapping: tuple[bool, ...]
+    """For each axis, whether different turns add to one entry, so that threads cannot share it."""
+
+    def reordered(self, order: Sequence[int]) -> Loops:
+        """The loops over those axes alone, in that order."""
+        each = self.sizes, self.inner, self.overlapping, *self.strides
+        sizes, inner, overlapping, *strides = [tuple([x[a] for a in order]) for x in each]
+        return Loops(sizes, inner, tuple(strides), self.term, self.combine, self.body, overlapping)
 
 
 class Tiling(NamedTuple):
@@ -70,23 +79,17 @@ class Tiling(NamedTuple):
 
 def merged(loops: Loops) -> Loops:
     """The same loops with neighbours made one, wherever every pointer allows it."""
-    sizes, inner, strides = list(loops.sizes), list(loops.inner), [list(s) for s in loops.strides]
-    for axis in range(len(sizes) - 1, 0, -1):
-        if inner[axis - 1] == inner[axis] and all(
-            s[axis - 1] == s[axis] * sizes[axis] for s in strides
+    sizes, overlapping, kept = list(loops.sizes), list(loops.overlapping), [len(loops.sizes) - 1]
+    for axis in range(len(sizes) - 2, -1, -1):
+        after = kept[-1]
+        if loops.inner[axis] == loops.inner[after] and all(
+            s[axis] == s[after] * sizes[after] for s in loops.strides
         ):
-            sizes[axis] *= sizes[axis - 1]
-            del sizes[axis - 1], inner[axis - 1]
-            for s in strides:
-                del s[axis - 1]
-    return Loops(
-        tuple(sizes),
-        tuple(inner),
-        tuple(map(tuple, strides)),
-        loops.term,
-        loops.combine,
-        loops.body,
-    )
+            sizes[after] *= sizes[axis]
+            overlapping[after] |= overlapping[axis]
+        else:
+            kept.append(axis)
+    return replace(loops, sizes=tuple(sizes), overlapping=tuple(overlapping)).reordered(kept[::-1])
 
 
 def tile(loops: Loops, target: Target) -> Tiling:
@@ -105,7 +108,7 @@ def tile(loops: Loops, target: Target) -> Tiling:
     if not reusing or len(loops.term) > 8:
         strided = any(loops.strides[pointer][-1] != 1 for pointer in loads)
         return Tiling(lanes, 1 if strided else count if count < 8 else 4)
-    axis = max(reusing, key=loops.sizes.__getitem__)
+    axis = max(reusing, key=lambda axis: _fitness_for_rows(loops, axis))
     accumulators = target.registers * 3 // 4
     vectors = min(count, target.registers // 8)
     if count % 3 == 0 and count % vectors:
@@ -134,6 +137,14 @@ def tile(loops: Loops, target: Target) -> Tiling:
             )[:1]
     large = not loops.inner[-1] and loops.sizes[axis] * loops.sizes[-1] * itemsize >= 32768
     return Tiling(lanes, vectors, axis, rows, packed, large)
+
+
+def _fitness_for_rows(loops: Loops, axis: int) -> tuple[bool, int, int]:
+    """It should leave threads an axis to share, fill a tile, and have its rows close in memory."""
+    others = [a for a in range(len(loops.sizes) - 1) if a != axis and not loops.inner[a]]
+    leaves_one = not any(loops.overlapping) or not all(loops.overlapping[a] for a in others)
+    apart = sum(abs(loops.strides[i.detail][axis]) for i in loops.term if i.op == "load")
+    return leaves_one, min(loops.sizes[axis], 5), -apart
 
 
 def cycles(loops: Loops, tiling: Tiling) -> float:

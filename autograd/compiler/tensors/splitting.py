@@ -1,0 +1,77 @@
+"""Cutting a long reduction into chunks, whose totals a second kernel combines.
+
+A chunk's inputs stay in the cache while each tile of a product reads them. Threads can share the
+chunks, and float32 totals lose fewer digits. The cut depends on the loops alone, so results do not
+depend on the number of threads.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+from autograd.compiler.llvm import native
+from autograd.compiler.plan import Place, Step, new_place
+from autograd.compiler.strided import row_major
+from autograd.compiler.tensors.fusion import Group
+from autograd.compiler.tensors.kernels import LoopKernel
+from autograd.compiler.tensors.loops import Instruction, Loops, cycles, merged, tile
+
+LONGEST, CHUNK = 2048, 512  # terms that one lane of a product adds up
+WORTH_SHARING, SHARES = 50_000, 8  # cycles of a reduction that has no outer loop to share
+
+
+@lru_cache(native.MOST_KERNELS)
+def _kernel(loops: Loops, target: native.Target) -> tuple[LoopKernel, float]:
+    tiling = tile(loops, target)
+    return LoopKernel(loops, tiling), cycles(loops, tiling)
+
+
+def _step(loops: Loops, places: list[Place], source: object) -> Step:
+    kernel, cost = _kernel(loops, native.target())
+    return Step(kernel, places, kernel.parts, cost, source=source)
+
+
+def _chunks(step: Step) -> int:
+    loops, tiling = step.kernel.loops, step.kernel.tiling
+    depth = math.prod([n for n, inner in zip(loops.sizes, loops.inner) if inner])
+    depth //= tiling.lanes if loops.inner[-1] else 1
+    if tiling.row_axis is not None and depth > LONGEST:
+        return depth // CHUNK
+    return SHARES if step.parts == 1 and step.cycles > WORTH_SHARING and depth > CHUNK else 1
+
+
+def steps_for(loops: Loops, places: list[Place], group: Group) -> list[Step]:
+    whole = _step(loops, places, group)
+    if (wanted := _chunks(whole)) == 1:
+        return [whole]
+    axis = loops.inner.index(True)
+    n = loops.sizes[axis]
+    longest = max(1, n // wanted)
+    length = next((k for k in range(longest, longest // 2, -1) if n % k == 0), longest)
+    outer = [a for a, inner in enumerate(loops.inner) if not inner]
+    shape = (-(-n // length), *[loops.sizes[a] for a in outer])
+    totals, p = new_place(shape, loops.term[-1].dtype), len(places)
+    dense = dict(zip(outer, row_major(shape)[1:]))
+    strides = [(s[axis] * length, *s) for s in loops.strides]
+    strides.append((totals.strides[0], *[dense.get(a, 0) for a in range(len(loops.sizes))]))
+    # The same loops, with a new first axis for the chunks and a last pointer to their totals.
+    sizes, inner = (shape[0], *loops.sizes), (False, *loops.inner)
+    loops = replace(loops, sizes=sizes, inner=inner, strides=tuple(strides))
+    loops = replace(loops, overlapping=(False, *loops.overlapping))
+    store = Instruction("total", totals.dtype), Instruction("store", totals.dtype, (0,), p)
+    steps = []
+    for first, count, terms in ((0, n // length, length), (n // length, 1, n % length)):
+        if terms:
+            part = (count, *sizes[1 : axis + 1], terms, *sizes[axis + 2 :])
+            starts = zip([*places, totals], strides)
+            moved = [x._replace(offset=x.offset + first * s[0]) for x, s in starts]
+            purpose = "A kernel that finds totals for the next one, a chunk of the terms at a time"
+            steps.append(_step(replace(loops, sizes=part, body=store), moved, purpose))
+    last = loops.reordered([0, *[a + 1 for a in outer]])
+    load = Instruction("load", totals.dtype, (), p)
+    last = replace(last, inner=(True, *last.inner[1:]), term=(load,))
+    in_body = tuple([(0, *s[1:]) for s in last.strides[:p]])
+    last = merged(replace(last, strides=(*in_body, last.strides[p])))
+    return [*steps, _step(last, [*places, totals], group)]
