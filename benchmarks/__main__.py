@@ -10,9 +10,14 @@ from typing import Any
 GROUPS = {
     "scalars": "scalars.rows",
     "fit": "training.compiled",
+    "layers": "layers.fits",
     "eager": "training.eager",
     "shapes": "training.others",
+    "odd-layers": "layers.odd_fits",
+    "predict": "layers.predictions",
     "calculus": "calculus.rows",
+    "likelihoods": "likelihoods.rows",
+    "minimize": "calculus.minimizing",
     "everyday": "everyday.rows",
     "start-up": "start_up.rows",
 }
@@ -26,11 +31,8 @@ def amount(x: float, unit: str) -> str:
 
 
 def line(row: Any) -> str:
-    target = (
-        "" if row.target is None else f"{row.target:g}×" + " (missed)" * (row.ratio < row.target)
-    )
     ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
-    return f"| {row.work} | {ours} | {row.peer} | {theirs} | {row.ratio:.3g}× | {target} |"
+    return f"| {row.work} | {ours} | {row.peer} | {theirs} | {row.ratio:.3g}× |"
 
 
 def main() -> None:
@@ -43,17 +45,13 @@ def main() -> None:
     # Where these are set they hold NumPy to slower kernels. They must go before it loads.
     os.environ.pop("OPENBLAS_CORETYPE", None)
     os.environ.pop("OPENBLAS_L2_SIZE", None)
-    print("| Work | glassgrad | Peer | Its time | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
+    print("| Work | glassgrad | Peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
     charted = []
     for group in options.groups or GROUPS:
         module, function = GROUPS[group].split(".")
         for row in getattr(import_module(f"benchmarks.{module}"), function)():
             print(line(row), flush=True)
-            charted += (
-                [row]
-                if group in list(GROUPS)[:3] and row.target and row.peer != "the limit"
-                else []
-            )
+            charted += [row] * (group in list(GROUPS)[:3])
     if options.chart:
         import_module("benchmarks.chart").draw(charted, options.chart)
 

@@ -22,8 +22,6 @@ class Row(NamedTuple):
     ours: float
     peer: str
     theirs: float
-    target: float | None = None
-    """The least ratio that we aim for."""
     unit: str = "s"
 
     @property
@@ -42,17 +40,16 @@ class Timed(NamedTuple):
 class Race:
     work: str
     ours: Callable[[], Any]
-    peers: dict[str, tuple[Callable[[], Any], float | None]]
-    """Each peer's runner, with the least ratio that we aim for."""
+    peers: dict[str, Callable[[], Any]]
     steps: int = 1
     """Times are divided by this."""
     tolerance: float = 1e-9
     rounds: int = ROUNDS
 
     def run(self) -> list[Row]:
-        runners = {"": self.ours, **{name: runner for name, (runner, _) in self.peers.items()}}
+        runners = {"": self.ours, **self.peers}
         expected = _numbers(self.ours())
-        for name, (runner, _) in self.peers.items():
+        for name, runner in self.peers.items():
             scale = np.abs(expected).max(initial=0)
             np.testing.assert_allclose(
                 _numbers(runner()),
@@ -71,10 +68,7 @@ class Race:
                 times[name].append(_time(runner, calls[name]) / self.steps)
         gc.unfreeze()
         median = {name: statistics.median(seconds) for name, seconds in times.items()}
-        return [
-            Row(self.work, median[""], name, median[name], target)
-            for name, (_, target) in self.peers.items()
-        ]
+        return [Row(self.work, median[""], name, median[name]) for name in self.peers]
 
 
 def _numbers(result: Any) -> np.ndarray:

@@ -26,21 +26,29 @@ class LoopKernel:
     def nest(self) -> list[tuple[int, int]]:
         """The outer loops from the outside in, each as its axis and its step."""
         loops, tiling, last = self.loops, self.tiling, len(self.loops.sizes) - 1
-        nest = [(a, 1) for a in range(last) if not loops.inner[a] and a != tiling.row_axis]
-        nest.sort(key=lambda loop: loops.overlapping[loop[0]])
+        blocks = dict(tiling.blocks())
+        nest = [(a, 1) for a in range(last) if not loops.inner[a] and a not in blocks]
         if not loops.inner[last]:
             nest.append((last, tiling.lanes * tiling.vectors))
-        if tiling.row_axis is not None:
-            nest.append((tiling.row_axis, tiling.rows))
-        return nest
+        return nest + tiling.blocks()
+
+    def shared(self) -> tuple[int | None, int]:
+        """The axis whose turns threads may share, and how many turns it has."""
+        if any(i.op in ("add_at", "store_at") for i in self.loops.body):
+            return None, 1
+        turns = [
+            (axis, math.ceil(self.loops.sizes[axis] / step))
+            for axis, step in self.nest()
+            if not self.loops.overlapping[axis]
+        ]
+        # The outermost that divides evenly, unless a later one has the bulk of the data.
+        most = max(turns, key=lambda loop: loop[1], default=(None, 1))
+        even = [(a, n) for a, n in turns if n >= 8 or (n % 2 == 0 and 32 * n > most[1])]
+        return even[0] if even else most
 
     @property
     def parts(self) -> int:
-        nest = self.nest()
-        scatters = any(i.op in ("add_at", "store_at") for i in self.loops.body)
-        if not nest or scatters or self.loops.overlapping[nest[0][0]]:
-            return 1
-        return math.ceil(self.loops.sizes[nest[0][0]] / nest[0][1])
+        return self.shared()[1]
 
     def write(self, f: Function) -> None:
         _Writer(f, self).outer_loops(self.nest(), {}, {})
@@ -48,7 +56,9 @@ class LoopKernel:
 
 class _Writer:
     def __init__(self, f: Function, kernel: LoopKernel) -> None:
-        self.f, self.loops, self.tiling, self.parts = f, kernel.loops, kernel.tiling, kernel.parts
+        self.f, self.loops, self.tiling = f, kernel.loops, kernel.tiling
+        self.shared = kernel.shared()[0] if kernel.parts > 1 else None
+        self.columns = 1  # of the current tile, whose rows and columns are numbered in one series
         self.last = len(self.loops.sizes) - 1
         self.depth = [axis for axis, inner in enumerate(self.loops.inner) if inner]
         self.pointers = [f.argument(i) for i in range(len(self.loops.strides))]
@@ -72,13 +82,13 @@ class _Writer:
         def blocks(start: Any, stop: Any) -> None:
             f.loop(start, stop, lambda i: block(i * step, step))
 
-        if at or self.parts == 1:
+        if axis != self.shared:
             if whole:
                 blocks(0, whole)
             if rest:
                 block(f.constant(whole * step), rest)
             return
-        # The caller says which turns of the outermost loop to run. The remainder is the last.
+        # The caller says which turns of this loop to run. The remainder is the last.
         start, stop = Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX)
         if not rest:
             blocks(start, stop)
@@ -128,7 +138,9 @@ class _Writer:
 
     def tile(self, at: Point, widths: dict[int, int]) -> None:
         f, row_axis, across = self.f, self.tiling.row_axis, self.loops.inner[-1]
-        rows = 1 if row_axis is None else widths[row_axis]
+        column_axis = self.tiling.column_axis
+        self.columns = 1 if column_axis is None else widths[column_axis]
+        rows = 1 if row_axis is None else widths[row_axis] * self.columns
         pieces = [(0, 1)] if across else self.pieces(widths[self.last], joined=row_axis is None)
         totals: list[Any] = [None] * len(pieces)
         if self.tiling.claims:
@@ -150,7 +162,10 @@ class _Writer:
         def one_row(row: Vector) -> None:
             start = f.offset(spill, dtype, row * pitch)
             found = [f.load(f.offset(start, dtype, i), dtype, lanes) for i, lanes in pieces]
-            self.finish({**at, row_axis: at[row_axis] + row}, pieces, found)
+            here = {**at, row_axis: at[row_axis] + row.op("udiv", self.columns)}
+            if column_axis is not None:
+                here[column_axis] = at[column_axis] + row.op("urem", self.columns)
+            self.finish(here, pieces, found)
 
         f.loop(0, rows, one_row)
 
@@ -234,8 +249,13 @@ class _Writer:
             self.known[p] = self.f.offset(
                 self.pointers[p], dtype, sum(moves[1:], moves[0]) if moves else 0
             )
-        shift = offset * strides[-1] + (row * strides[self.tiling.row_axis or 0])
-        return self.f.offset(self.known[p], dtype, shift)
+        return self.f.offset(self.known[p], dtype, self.shift(p, row, offset))
+
+    def shift(self, p: int, row: int, offset: int) -> int:
+        """How far a vector of the tile lies from its first."""
+        strides, (row, column) = self.strides[p], divmod(row, self.columns)
+        down, along = strides[self.tiling.row_axis or 0], strides[self.tiling.column_axis or 0]
+        return offset * strides[-1] + row * down + column * along
 
     def run(
         self,
@@ -253,7 +273,7 @@ class _Writer:
             xs, x = [found[i] for i in args], None
             if op == "load":
                 strides = self.strides[p]
-                key = (p, lanes, offset * strides[-1], row * strides[self.tiling.row_axis or 0])
+                key = (p, lanes, self.shift(p, row, offset))
                 if key not in self.known:
                     self.known[key] = f.load(
                         self.address(p, dtype, at, row, offset), dtype, lanes, strides[-1]

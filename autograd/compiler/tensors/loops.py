@@ -75,6 +75,14 @@ class Tiling(NamedTuple):
     """Pointers whose vectors are first copied side by side, because every row will read them."""
     claims: bool = False
     """Whether to prefetch where a tile writes. A large result may be in another core's cache."""
+    column_axis: int | None = None
+    columns: int = 1
+    """With vectors along a reduced axis, a second axis along which the other factor is reused."""
+
+    def blocks(self) -> list[tuple[int, int]]:
+        """The axes besides the last that a tile covers, each with its extent."""
+        both = (self.column_axis, self.columns), (self.row_axis, self.rows)
+        return [(axis, n) for axis, n in both if axis is not None]
 
 
 def merged(loops: Loops) -> Loops:
@@ -110,7 +118,16 @@ def tile(loops: Loops, target: Target) -> Tiling:
         return Tiling(lanes, 1 if strided else count if count < 8 else 4)
     axis = max(reusing, key=lambda axis: _fitness_for_rows(loops, axis))
     accumulators = target.registers * 3 // 4
+    moving = [p for p in loads if loops.strides[p][axis]]
+    crossing = [a for a in reusing if any(not loops.strides[p][a] for p in moving)]
+    if loops.inner[-1] and crossing:
+        other = max(crossing, key=lambda axis: _fitness_for_rows(loops, axis))
+        columns = _dividing(loops.sizes[other], target.registers // 8)
+        rows = _dividing(loops.sizes[axis], min(accumulators // columns, 8))
+        return Tiling(lanes, 1, axis, rows, column_axis=other, columns=columns)
     vectors = min(count, target.registers // 8)
+    if any(loops.overlapping) and not _fitness_for_rows(loops, axis)[0]:
+        vectors = min(vectors, math.ceil(count / 2))  # so that threads can share the vectors
     if count % 3 == 0 and count % vectors:
         vectors = 3
     most = min(accumulators // vectors, 8, loops.sizes[axis])
@@ -139,6 +156,11 @@ def tile(loops: Loops, target: Target) -> Tiling:
     return Tiling(lanes, vectors, axis, rows, packed, large)
 
 
+def _dividing(n: int, most: int) -> int:
+    """A little under `most` is as quick, and if it divides n there is no remainder to compile."""
+    return next((k for k in range(min(n, most), most // 2, -1) if n % k == 0), min(n, most))
+
+
 def _fitness_for_rows(loops: Loops, axis: int) -> tuple[bool, int, int]:
     """It should leave threads an axis to share, fill a tile, and have its rows close in memory."""
     others = [a for a in range(len(loops.sizes) - 1) if a != axis and not loops.inner[a]]
@@ -157,12 +179,13 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
                 stride = loops.strides[detail][-1]
                 each = 0.5 if op == "load" else 1
                 if stride not in (0, 1):  # lane by lane, and worse if each has its own cache line
-                    each *= 2 * lanes * (1 if abs(stride) < 16 else 2)
+                    each *= 2 * lanes * (1 if abs(stride) < 16 else 2 if stride % 512 else 6)
                 each += lanes.bit_count() - 1 if stride == 1 else 0  # an odd width takes pieces
                 if in_term and detail in tiling.packed:
                     each = each / loops.sizes[tiling.row_axis or 0] + 0.5 / tiling.rows
                 elif in_term and tiling.row_axis is not None:
-                    each /= 1 if loops.strides[detail][tiling.row_axis] else tiling.rows
+                    for axis, n in tiling.blocks():
+                        each /= 1 if loops.strides[detail][axis] else n
                 total += each / (tiling.vectors if stride == 0 else 1)
             elif op not in ("literal", "total"):
                 known = op in _CHEAP or op in _CYCLES or op.startswith(("less", "greater", "equal"))
@@ -177,7 +200,7 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
     points = math.prod(n for n, inner in zip(loops.sizes[:-1], loops.inner) if not inner)
     terms = math.prod(loops.sizes[:-1]) * count if loops.term else 0
     reducing = terms * max(
-        cost(loops.term, tiling.lanes, True), 3 / (tiling.rows * tiling.vectors), 0.5
+        cost(loops.term, tiling.lanes, True), 3 / (tiling.rows * tiling.columns * tiling.vectors), 0.5
     )
     if loops.inner[-1]:
         return reducing + points * (cost(loops.body, 1, False) + 4 + tiling.lanes)
