@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import tempfile
+import timeit
 import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +26,7 @@ from benchmarks.race import Race, Row, Timed
 CASES = [
     ("grad", "rosenbrock", (100, 10_000)),
     ("grad", "logistic", (1_000, 10_000)),
-    ("grad", "pendulum", (100, 1_000)),
+    ("grad", "pendulum", (100, 1_000, 10_000)),
     ("jacobian", "layer", (20, 200)),
     ("hessian", "rosenbrock", (10, 100)),
 ]
@@ -60,19 +61,35 @@ def rows() -> Iterator[Row]:
                 f, x = getattr(problems, name)(np, size)
                 ours, work = getattr(autograd, transform)(f), f"{transform}, {name} {size:,}"
                 peer = partial(_ask, hips, transform, name, size)
-                yield from Race(
-                    work, partial(ours, x), {"HIPS autograd": (peer, None)}, rounds=5
-                ).run()
-                if size == 1_000 and name == "pendulum":
-                    continue  # JAX takes minutes to compile it
-                fast = autograd.jit(ours)
-                theirs = jax.jit(
-                    getattr(jax, transform)(getattr(problems, name)(jax.numpy, size)[0])
+                yield from Race(work, partial(ours, x), {"HIPS autograd": peer}, rounds=5).run()
+                yield from _compiled(
+                    work, ours, x, _in_jax(transform, name, size), name == "pendulum"
                 )
-                peers = {"JAX jit": (partial(_ready, theirs, jax.device_put(x)), None)}
-                yield from Race(f"{work}: jit", partial(fast, x), peers, rounds=5).run()
-                assert fast.compiled, fast.reason
-    yield from minimizing()
+
+
+def _in_jax(transform: str, name: str, size: int) -> Any:
+    if name != "pendulum":
+        return getattr(jax, transform)(getattr(problems, name)(jax.numpy, size)[0])
+
+    def final_angle(parameters: Any) -> Any:
+        def step(state: Any, _: None) -> Any:
+            speed = state[1] - 0.01 * parameters[2] * jax.numpy.sin(state[0])
+            return (state[0] + 0.01 * speed, speed), None
+
+        return jax.lax.scan(step, tuple(parameters[:2]), length=size)[0][0]
+
+    return jax.grad(final_angle)
+
+
+def _compiled(work: str, ours: Any, x: Any, theirs: Any, loops: bool) -> Iterator[Row]:
+    fast = autograd.jit(ours)
+    runners = partial(fast, x), partial(_ready, jax.jit(theirs), jax.device_put(x))
+    firsts = [timeit.timeit(run, number=1) for run in runners]
+    peer = "JAX scan" if loops else "JAX jit"
+    yield from Race(f"{work}: jit", runners[0], {peer: runners[1]}, rounds=5).run()
+    assert fast.compiled, fast.reason
+    if loops:
+        yield Row(f"{work}: first jit call", firsts[0], peer, firsts[1])
 
 
 def minimizing() -> Iterator[Row]:
@@ -83,10 +100,9 @@ def minimizing() -> Iterator[Row]:
         solve = partial(
             scipy.optimize.minimize, f, x, method="trust-exact", tol=1e-8, **derivatives
         )
-        target = 1 if size == 100 else None
-        peers = {"SciPy, derivatives by hand": (lambda solve=solve: solve().x, target)}
+        peers = {"SciPy, derivatives by hand": lambda solve=solve: solve().x}
         if start and not jit:
-            peers["SciPy, no derivatives"] = lambda f=f, x=x: scipy.optimize.minimize(f, x).x, None
+            peers["SciPy, no derivatives"] = lambda f=f, x=x: scipy.optimize.minimize(f, x).x
         yield from Race(
             f"minimize by Newton, rosenbrock {size} from {start}" + ": jit" * bool(jit),
             lambda f=f, x=x, jit=jit: nn.minimize(f, x, method="newton", jit=jit).x,

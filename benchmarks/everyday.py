@@ -1,11 +1,10 @@
-"""Predicting, the estimators, saving and loading, and pictures."""
+"""The estimators, saving and loading, and pictures."""
 
 from __future__ import annotations
 
 import tempfile
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 import nn
 import viz
-from autograd import Value, jit
+from autograd import Value
 from benchmarks.race import Race, Row
 
 
@@ -37,18 +36,6 @@ def _in_torch(model: nn.Module) -> torch.nn.Module:
 def _model(sizes: list[int], folder: Path) -> Iterator[Row]:
     model = nn.MLP(sizes, output="softmax", seed=0, dtype=np.float32)
     theirs, name = _in_torch(model), "-".join(map(str, sizes))
-    fast = jit(model)
-    for count in (1, 1_000, 10_000):
-        X = np.random.default_rng(0).normal(size=(count, sizes[0])).astype(np.float32)
-        predict = torch.inference_mode()(lambda X=X: theirs(torch.from_numpy(X)).numpy())
-        work = f"predict {name}, {count:,} × {sizes[0]}"
-        yield from Race(
-            work, lambda X=X: model.predict(X), {"PyTorch": (predict, None)}, 1, 1e-4, 5
-        ).run()
-        compiled = partial(fast, X)
-        yield from Race(
-            f"{work}: jit(model)", compiled, {"PyTorch": (predict, None)}, 1, 1e-4, 5
-        ).run()
 
     def ours() -> Any:
         nn.save(model, folder / "m.safetensors")
@@ -59,9 +46,7 @@ def _model(sizes: list[int], folder: Path) -> Iterator[Row]:
         theirs.load_state_dict(torch.load(folder / "m.pt"))
         return theirs[0].weight.data.T
 
-    yield from Race(
-        f"save and load {name}", ours, {"PyTorch": (torch_round_trip, None)}, rounds=5
-    ).run()
+    yield from Race(f"save and load {name}", ours, {"PyTorch": torch_round_trip}, rounds=5).run()
 
 
 def _estimator(work: str, ours: Any, theirs: Any, X: np.ndarray, y: np.ndarray) -> list[Row]:
@@ -73,7 +58,7 @@ def _estimator(work: str, ours: Any, theirs: Any, X: np.ndarray, y: np.ndarray) 
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return estimator.fit(X[~held], y[~held]).score(X[held], y[held])
 
-    peers = {"scikit-learn": (lambda: score(scaled), None)}
+    peers = {"scikit-learn": lambda: score(scaled)}
     return Race(work, lambda: score(ours), peers, tolerance=0.03, rounds=3).run()
 
 
@@ -91,7 +76,7 @@ def _pictures(terms: int, folder: Path) -> Iterator[Row]:
             make(root).save(path)
             return b"svg" in path.read_bytes()
 
-        peers = {"Graphviz, layout alone": (layout, None)}
+        peers = {"Graphviz, layout alone": layout}
         yield from Race(f"{name} and save, {nodes} nodes", ours, peers, rounds=3).run()
 
 

@@ -21,7 +21,7 @@ from benchmarks.layer_jobs import JOBS, LENET, MLP, ODD_JOBS, LayerJob
 from benchmarks.peer_layers import Torch, in_jax
 from benchmarks.race import Race, Row
 
-EPOCHS = 4
+EPOCHS = 10
 
 
 def _orders(job: LayerJob) -> list[np.ndarray]:
@@ -67,7 +67,9 @@ def _jax_fit(job: LayerJob, model: Any, X: np.ndarray, y: np.ndarray, scan: bool
             state = list(map(jnp.copy, weights)), *moments, jnp.zeros((), job.dtype)
             for order in _orders(job):
                 for rows in [order] if scan else order:
-                    state, value = epoch(state, X, y, rows) if scan else step(state, (X[rows], y[rows]))
+                    state, value = (
+                        epoch(state, X, y, rows) if scan else step(state, (X[rows], y[rows]))
+                    )
                     losses.append(value)
             return float(np.hstack(losses)[: job.batches].mean())
 

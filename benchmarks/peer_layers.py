@@ -163,4 +163,6 @@ def _jax_layer(layer: Any, of: Callable[[Any], Any], x: Any) -> Any:
             x = x + _jax_layer(output, of, mixed.reshape(x.shape))
             h = jax.nn.gelu(_jax_layer(expand, of, _jax_layer(norm2, of, x)), approximate=False)
             return x + _jax_layer(contract, of, h)
-    return {"relu": jax.nn.relu, "tanh": jnp.tanh, "softmax": lambda x: x}[_activation_name(layer)](x)
+    return {"relu": jax.nn.relu, "tanh": jnp.tanh, "softmax": lambda x: x}[_activation_name(layer)](
+        x
+    )

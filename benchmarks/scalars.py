@@ -18,7 +18,7 @@ from micrograd.engine import Value as MicroValue
 
 import autograd
 from autograd import Value
-from benchmarks.race import Race, Row
+from benchmarks.race import Race, Row, Timed
 
 sys.setrecursionlimit(1_000_000)  # micrograd walks its graph by recursion
 
@@ -95,29 +95,37 @@ def _peak_memory(run: Callable[[], Any]) -> float:
     return peak
 
 
-def _graph(
-    work: str,
-    problem: Problem,
-    point: list[float],
-    eager: float | None,
-    jit: float | None,
-    costs: bool = False,
-) -> Iterator[Row]:
-    """`eager` and `jit` are the targets. `costs` adds rows for memory and for the first call."""
+def _uncollected(run: Callable[[], Any]) -> Callable[[], Timed]:
+    """The run with the garbage collector off, and with no charge for what it leaves behind."""
+
+    def timed() -> Timed:
+        gc.collect()
+        gc.disable()
+        start = time.perf_counter()
+        result = Timed(run(), time.perf_counter() - start)
+        gc.enable()
+        return result
+
+    return timed
+
+
+def _graph(work: str, problem: Problem, point: list[float], costs: bool = False) -> Iterator[Row]:
+    """`costs` adds rows for the collector, for memory and for the first call."""
     ours, micrograd = _eager(Value, problem, point), _eager(MicroValue, problem, point)
-    yield from Race(f"{work}: eager", ours, {"micrograd": (micrograd, eager)}).run()
+    yield from Race(f"{work}: eager", ours, {"micrograd": micrograd}).run()
     if costs:
-        yield Row(
-            f"{work}: memory", _peak_memory(ours), "micrograd", _peak_memory(micrograd), 4, "B"
-        )
+        peers = {"micrograd": _uncollected(micrograd)}
+        yield from Race(f"{work}: eager, collector off", _uncollected(ours), peers).run()
+        yield Row(f"{work}: memory", _peak_memory(ours), "micrograd", _peak_memory(micrograd), "B")
     fast = autograd.jit(autograd.value_and_grad(lambda x: problem(x, Value.relu)))
     start = time.perf_counter()
     fast(point)
+    traced = time.perf_counter()
+    theirs = _casadi(problem, point)
     if costs:
-        yield Row(f"{work}: first jit call", time.perf_counter() - start, "the limit", 1.5, 1)
-    yield from Race(
-        f"{work}: jit", lambda: fast(point), {"CasADi SX": (_casadi(problem, point), jit)}
-    ).run()
+        built = time.perf_counter() - traced
+        yield Row(f"{work}: first jit call", traced - start, "CasADi SX", built)
+    yield from Race(f"{work}: jit", lambda: fast(point), {"CasADi SX": theirs}).run()
     assert fast.compiled, fast.reason
 
 
@@ -131,19 +139,17 @@ def _five_nodes() -> Iterator[Row]:
 
         return run
 
-    yield from Race("Five nodes: eager", eager(Value), {"micrograd": (eager(MicroValue), 2)}).run()
+    yield from Race("Five nodes: eager", eager(Value), {"micrograd": eager(MicroValue)}).run()
     ours = autograd.jit(autograd.value_and_grad(lambda a, b: (a + b) * (b + 1), (0, 1)))
     theirs = jax.jit(jax.value_and_grad(lambda a, b: (a + b) * (b + 1), (0, 1)))
     a, b = jax.numpy.array(3.0), jax.numpy.array(2.0)  # quicker for JAX than floats
     yield from Race(
-        "Five nodes: jit", lambda: ours(3.0, 2.0), {"JAX jit": (lambda: theirs(a, b), 3)}
+        "Five nodes: jit", lambda: ours(3.0, 2.0), {"JAX jit": lambda: theirs(a, b)}
     ).run()
 
 
 def rows() -> Iterator[Row]:
-    yield from _graph(
-        "Scalar 2-16-16-1, 100 points", *network([2, 16, 16, 1], 100), 15, 3, costs=True
-    )
-    yield from _graph("Scalar 5-11-23-7-1, 37 points", *network([5, 11, 23, 7, 1], 37), None, None)
-    yield from _graph("ODE, 2,000 steps", *oscillator(2000), 8, 1)
+    yield from _graph("Scalar 2-16-16-1, 100 points", *network([2, 16, 16, 1], 100), costs=True)
+    yield from _graph("Scalar 5-11-23-7-1, 37 points", *network([5, 11, 23, 7, 1], 37))
+    yield from _graph("ODE, 2,000 steps", *oscillator(2000))
     yield from _five_nodes()

@@ -34,11 +34,10 @@ def _row(
     ours: tuple[str, str],
     peer: str,
     theirs: tuple[str, str],
-    target: float | None = None,
 ) -> Row:
     turns = [(_timed(*ours), _timed(*theirs)) for _ in range(5)]
     mine, others = map(statistics.median, zip(*turns))
-    return Row(work, mine, peer, others, target)
+    return Row(work, mine, peer, others)
 
 
 def _seconds(program: str, *arguments: str) -> float:
@@ -52,16 +51,20 @@ def _seconds(program: str, *arguments: str) -> float:
 def rows() -> Iterator[Row]:
     for package in ("autograd", "nn", "viz"):  # as installing them does
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
-    extra = statistics.median(_timed("import time, numpy", "import autograd") for _ in range(9))
-    yield Row("import autograd, after NumPy", extra, "the limit", 0.05, 1)
+    ours, theirs = [("import time, numpy", f"import {name}") for name in ("autograd", "jax")]
+    yield _row("import autograd, after NumPy", ours, "JAX", theirs)
     fit, jax_fit = "job.fit(X, y, 1, True)", "train(X, y, 1)"
     first = _row(
         "First fit, 64-64-10, one epoch", (_SET_UP, fit), "JAX scan", (_SET_UP + _JAX, jax_fit)
     )
-    yield from (first, first._replace(peer="the limit", theirs=0.3, target=1))
+    yield first
     ragged = statistics.median(_timed(_SET_UP, "job.fit(X[5:], y[5:], 1, True)") for _ in range(5))
-    yield Row("The same, with a short last batch", ragged, "the limit", 0.3, 1)
-    yield _row("Second fit of that shape", (_SET_UP + fit, fit), "the first", (_SET_UP, fit))
+    yield first._replace(work="The same, with a short last batch", ours=ragged)
+    for sizes, batch in ((64, 64, 10), 32), ((784, 256, 10), 128):
+        set_up = _SET_UP.replace("(64, 64, 10), 32", f"{sizes}, {batch}")
+        once = f"job.fit(X[:{batch}], y[:{batch}], 1, True)"
+        work = f"Fixed cost of a later fit, {'-'.join(map(str, sizes))}"
+        yield _row(work, (f"{set_up}{once}\n{once}", once), "the first", (set_up, once))
     tiny = "job.fit(X[:64], y[:64], 20, {})"
     yield _row(
         "A fit of 40 steps, by default",

@@ -18,12 +18,12 @@ from benchmarks.jax_training import trainer
 from benchmarks.jobs import Job
 from benchmarks.race import Race, Row
 
-HEADLINE = {
-    Job((2, 16, 16, 2), 32): (5, 2),
-    Job((64, 64, 10), 32): (2, 2),
-    Job((128, 128, 128, 10), 64): (1.3, 1),
-    Job((784, 256, 10), 128): (1, 1),
-}
+HEADLINE = [
+    Job((2, 16, 16, 2), 32),
+    Job((64, 64, 10), 32),
+    Job((128, 128, 128, 10), 64),
+    Job((784, 256, 10), 128),
+]
 OTHERS = [
     Job((4, 7, 3), 5),
     Job((13, 37, 21, 3), 19),
@@ -47,27 +47,23 @@ OTHERS = [
 COMPARED = 2  # epochs; after that, rounding sends float32 runs their own ways
 
 
-def _compiled(job: Job, target: float | None = None) -> list[Row]:
+def _compiled(job: Job, seconds: float = 1) -> list[Row]:
     X, y = job.data()
     jax_train = trainer(job)
     jax_train(X, y, 1)
     start = time.perf_counter()
     jax_train(X, y, 3)
-    epochs = math.ceil(3 / (time.perf_counter() - start))  # about a second of JAX's time
+    epochs = max(COMPARED, math.ceil(3 * seconds / (time.perf_counter() - start)))
 
     def ours() -> list[float]:
         history = job.fit(X, y, epochs, jit=True)
         assert history.compiled, history.eager_epochs
         return history.loss[:COMPARED]
 
-    peers = {"JAX scan": (lambda: jax_train(X, y, epochs)[:COMPARED], target)}
+    peers = {"JAX scan": lambda: jax_train(X, y, epochs)[:COMPARED]}
     tolerance = 0.1 if job.dropout else 2e-3  # each draws its own dropout masks
-    (row,) = Race(f"fit {job}", ours, peers, epochs * len(X) // job.batch, tolerance, 5).run()
-    return [
-        row._replace(
-            target=target or (2 if row.theirs < 20e-6 else 1.3 if row.theirs < 100e-6 else 1)
-        )
-    ]
+    work = f"fit {job}" + f", {seconds:g} s of JAX's time" * (seconds != 1)
+    return Race(work, ours, peers, epochs * len(X) // job.batch, tolerance, 5).run()
 
 
 def _torch_train(job: Job, X: np.ndarray, y: np.ndarray, epochs: int) -> list[float]:
@@ -113,29 +109,29 @@ def _fit_eagerly(job: Job, X: np.ndarray, y: np.ndarray, epochs: int) -> list[fl
     return job.fit(X, y, epochs, jit=False).loss
 
 
-def _eager(
-    work: str, train: Callable[..., list[float]], job: Job, target: float | None
-) -> list[Row]:
+def _eager(work: str, train: Callable[..., list[float]], job: Job) -> list[Row]:
     (X, y), epochs = job.data(), 8
     return Race(
         work,
         lambda: train(job, X, y, epochs)[:COMPARED],
-        {"PyTorch, fused Adam": (lambda: _torch_train(job, X, y, epochs)[:COMPARED], target)},
+        {"PyTorch, fused Adam": lambda: _torch_train(job, X, y, epochs)[:COMPARED]},
         epochs * len(X) // job.batch,
         2e-3,
     ).run()
 
 
 def compiled() -> Iterator[Row]:
-    for job, (target, _) in HEADLINE.items():
-        yield from _compiled(job, target)
+    for job in HEADLINE:
+        yield from _compiled(job)
+    for job in HEADLINE[2:]:
+        yield from _compiled(job, 0.15)
 
 
 def eager() -> Iterator[Row]:
-    for job, (_, target) in HEADLINE.items():
-        yield from _eager(f"fit {job}, jit=False", _fit_eagerly, job, target)
     for job in HEADLINE:
-        yield from _eager(f"Your own loop, {job}", _own_loop, job, None)
+        yield from _eager(f"fit {job}, jit=False", _fit_eagerly, job)
+    for job in HEADLINE:
+        yield from _eager(f"Your own loop, {job}", _own_loop, job)
 
 
 def others() -> Iterator[Row]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograd.backward.deferred import Deferred, of_inputs_alone
 from autograd.backward.masks import Masks, drops_entries
 from autograd.backward.quotients import Quotient, QuotientTotals, worked_out
 from autograd.backward.totals import Sparse, Totals, zeros_like
@@ -36,7 +37,9 @@ class Edge(NamedTuple):
 class BackwardPass:
     """The edges from some roots down to `wrt` (or to every leaf), ready to be run on any seeds."""
 
-    def __init__(self, roots: Sequence[Node], wrt: Collection[Node] | None = None) -> None:
+    def __init__(
+        self, roots: Sequence[Node], wrt: Collection[Node] | None = None, defer: bool = False
+    ) -> None:
         for x in wrt or ():
             mode.engine.catch_up(x)
         self.wrt = None if wrt is None else {node.order for node in wrt}
@@ -45,6 +48,7 @@ class BackwardPass:
         self.edges: list[tuple[Any, list[tuple[int, Node]]]] = []
         self.needs_masks = self.has_loss = False
         needed = set(self.wrt or ())
+        self.deferred = of_inputs_alone(self.graph) if defer else {}
         node: Any
         for node, inputs in self.graph:
             edges = []
@@ -54,7 +58,7 @@ class BackwardPass:
             if edges:
                 self.needs_masks |= node.op.selects and drops_entries(node)
                 self.has_loss |= type(node.op) is Loss
-            if edges or wrt is None or node.order in needed:
+            if edges or node.order in needed or (wrt is None and node.order not in self.deferred):
                 needed.add(node.order)
                 self.edges.append((node, edges))
         self.edges.reverse()
@@ -137,10 +141,12 @@ def checked_seed(root: Node, seed: Any) -> Any:
 def backward(root: Node, seed: Any = None) -> None:
     """Run a pass from `root`, and store what it finds in `.grad`."""
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
-    whole, store = BackwardPass([root]), mode.engine.store_gradient
+    whole, store = BackwardPass([root], defer=not mode.engine.observed), mode.engine.store_gradient
     found = whole.run([(root, seed)])
     for node, _ in whole.edges:
         store(node, found.get(node))
+    for node in whole.deferred.values():
+        node._grad = Deferred(root, node, lambda root, x: gradients(root, [x], seed)[0])
 
 
 def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:

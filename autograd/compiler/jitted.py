@@ -19,7 +19,7 @@ from autograd.compiler.attempts import Specialisation
 from autograd.compiler.captures.libraries import library_of
 from autograd.compiler.explaining import explain
 from autograd.compiler.fallback import Call
-from autograd.compiler.runtime import batches
+from autograd.compiler.runtime import batches, threads
 from autograd.compiler.signatures import HasNodes, describe
 from autograd.compiler.trace import Untraceable
 from autograd.compiler.tracer import one_at_a_time
@@ -142,7 +142,7 @@ class Jitted:
                 self._known[key] = known
                 if len(self._known) > MOST_SIGNATURES:
                     del self._known[next(iter(self._known))]
-                with collector_paused():
+                with collector_paused(), threads.one_blas_thread():
                     return self._attempt(known, cause, call, run_new, batched)
         self.reason, start = why, time.perf_counter()
         result = fallback.run_either_way(self.f, call, known.on_nodes)

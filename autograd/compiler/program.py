@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
+from autograd.compiler import recent
 from autograd.compiler.llvm import native
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import Lowering
@@ -30,8 +32,7 @@ class Program:
     """
 
     def __init__(self, trace: Trace, results: Sequence[Traced], batched: bool) -> None:
-        written = {key: trace.written[key] for key in sorted(trace.written)}
-        written = dict(sorted(written.items(), key=lambda item: item[1][1].is_array))
+        written = dict(sorted(trace.written.items(), key=lambda item: _layout_order(item[1][0])))
         nodes, captured = trace.needed_by([*results, *[new for _, new in written.values()]])
         read = {x: trace.captured[x] for x in captured}
         self.written = [port for port, _ in written.values()]
@@ -47,8 +48,6 @@ class Program:
         self.ports = [port for port, _ in state.values()]
         self.leaves = [port.node for port in self.ports if port.node.op is None]
         self.state_layout = list(state), list(written)
-        self.captured = Inputs(0, [x for _, x in state.values()], not batched)
-        self.arguments = Inputs(self.captured.end, trace.arguments, not batched)
         outputs = [*results, *[new for _, new in written.values() if not batched]]
         numbers = [x for x in outputs if batched or not x.is_array]
         arrays = [x for x in outputs if not batched and x.is_array]
@@ -74,11 +73,21 @@ class Program:
                 ],
             )
 
-        try:
-            scalars = _mostly_scalars(nodes, self.captured.places + self.arguments.places)
-            self.plan = plan(ScalarBackend(self.arguments.end) if scalars else TensorBackend())
-        except NotScalar:
-            self.plan = plan(TensorBackend())
+        def laid_out() -> tuple[Inputs, Inputs, Plan]:
+            self.captured = Inputs(0, [x for _, x in state.values()], not batched)
+            self.arguments = Inputs(self.captured.end, trace.arguments, not batched)
+            if _mostly_scalars(nodes, self.captured.places + self.arguments.places):
+                with suppress(NotScalar):
+                    return self.captured, self.arguments, plan(ScalarBackend(self.arguments.end))
+            return self.captured, self.arguments, plan(TensorBackend())
+
+        slots = {key: i for i, key in enumerate(state)}
+        places = [slots.get(_layout_order(port)) for port in (*read.values(), *self.written)]
+        settings = [batched, len(trace.arguments), len(results), *places]
+        guards = [x for guard in trace.guards for x in guard]
+        roots = [*results, *[new for _, new in written.values()]]
+        key = recent.description([*trace.arguments, *read], nodes, settings, guards, roots)
+        self.captured, self.arguments, self.plan = recent.remembered(key, laid_out)
         self.rows = new_place((), FLOAT, borrowed=True)
         self.data_sets = [new_place((), FLOAT, borrowed=True) for _ in trace.arguments if batched]
         self.steps = [
@@ -86,7 +95,7 @@ class Program:
             *self.plan.steps,
         ]
         carried = [
-            x for key, x in zip(state, self.captured.places) if batched and key[1:] in written
+            x for key, x in zip(state, self.captured.places) if batched and key[2:] in written
         ]
         self.steps += _flush_steps([x for x in carried if x.shape and x.buffer.nbytes])
         self.cycles = sum(step.cycles + 20 for step in self.steps)
@@ -121,8 +130,8 @@ def _flush_steps(arrays: list[Place]) -> list[Step]:
     return steps
 
 
-def _layout_order(port: Port) -> tuple[bool, int, str]:
-    return isinstance(port.node, Tensor), id(port.node), port.field
+def _layout_order(port: Port) -> tuple[bool, int, int, str]:
+    return isinstance(port.node, Tensor), port.node.order, id(port.node), port.field
 
 
 def _mostly_scalars(nodes: Sequence[Any], inputs: Sequence[Place]) -> bool:

@@ -113,7 +113,7 @@ def _on_values(op: Op, inputs: list[np.ndarray], params: Params) -> Any:
         return np.vectorize(_solve, signature="(n,n),(n,k)->(n,k)", otypes=[object])(*inputs)
     if op is linalg.inv:
         return _on_values(linalg.solve_op, [inputs[0], np.eye(inputs[0].shape[-1])], {})
-    if op.name in decompositions.NAMES or op is sparse.sparse_product:
+    if op in decompositions.FACTORISATIONS or op is sparse.sparse_product:
         raise TypeError(
             f"cannot unroll {op.name}: it has no short formula in single numbers. Use the graph of "
             "Tensors as it is"

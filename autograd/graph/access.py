@@ -60,7 +60,7 @@ class Access(Operators):
     @property
     def trainable(self) -> bool:
         """Whether this is a leaf that an optimiser may change."""
-        return self.op is None and self._trainable
+        return self.op is None and bool(self._trainable)
 
     @trainable.setter
     def trainable(self, trainable: bool) -> None:

@@ -127,8 +127,8 @@ class Tensor(Node):
         if self._grad is None:
             self._grad = np.zeros(self.shape, self._numbers.dtype)
             self._blank = ref(self._grad)
-        elif not self._grad.flags.writeable:  # shared with other nodes until someone looks
-            self._grad = self._grad.copy()
+        elif type(self._grad) is not np.ndarray or not self._grad.flags.writeable:
+            self._grad = np.array(self._grad, order="C")  # it was deferred, or shared with others
         return self._grad
 
     def tolist(self) -> Any:

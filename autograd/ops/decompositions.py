@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import detach, op, where
-from autograd.ops.linalg import inv
+from autograd.ops.linalg import inv, solve_op
 from autograd.ops.op import declare
 from autograd.ops.reductions import max_, prod_rule, sum_
 from autograd.ops.shapes import expand_dims
@@ -125,21 +125,8 @@ def _cofactors_rule(g: Any, c: Any, a: Any) -> Any:
     return scaled * _per_matrix(regular / det(a))
 
 
-def _invert_triangle(lower: np.ndarray) -> np.ndarray:
-    """By blocks, which takes a third of the work of a general inverse, and all in products."""
-    n = lower.shape[-1]
-    if n <= 24:
-        return np.linalg.inv(np.tril(lower))
-    top, bottom, result = slice(n // 2), slice(n // 2, n), np.zeros_like(lower)
-    first = result[..., top, top] = _invert_triangle(lower[..., top, top])
-    second = result[..., bottom, bottom] = _invert_triangle(lower[..., bottom, bottom])
-    result[..., bottom, top] = -second @ lower[..., bottom, top] @ first
-    return result
-
-
 def _cholesky_rule(g: Any, lower: Any, a: Any) -> Any:
-    inverse = triangle_inverse(lower)
-    return _folded(inverse.mT @ _lower_half(lower.mT @ g) @ inverse)
+    return _folded(solve_op(lower.mT, solve_op(lower.mT, _lower_half(lower.mT @ g)).mT))
 
 
 def _pinv_rule(g: Any, p: Any, a: Any, rcond: float) -> Any:
@@ -166,8 +153,6 @@ logdet = declare("logdet", _part(np.linalg.slogdet, 1),
     lambda g, out, a: _per_matrix(g) * inv(a).mT)
 
 cholesky = declare("cholesky", np.linalg.cholesky, _cholesky_rule)
-triangle_inverse = declare("triangle_inverse", _invert_triangle,
-    lambda g, out, a: -(out.mT @ g @ out.mT) * np.tri(a.shape[-1], dtype=a.dtype))
 
 eigenvalues = declare("eigenvalues", _part(np.linalg.eigh, 0), _eigenvalues_rule)
 eigenvectors = declare("eigenvectors", _part(np.linalg.eigh, 1), _eigenvectors_rule)
@@ -181,6 +166,6 @@ right_vectors = declare("right_vectors", _part(np.linalg.svd, 2),
         _vectors_rule(g.mT, vh.mT, singular_values(a, full=full), left_vectors(a, full=full).mT).mT)
 pinv = declare("pinv", np.linalg.pinv, _pinv_rule)
 
-NAMES = {f.name for f in (det, cofactors, sign_of_det, logdet, cholesky, triangle_inverse, pinv,
-                          eigenvalues, eigenvectors, singular_values, left_vectors, right_vectors)}
+FACTORISATIONS = {det, cofactors, sign_of_det, logdet, cholesky, eigenvalues, eigenvectors,
+                  singular_values, left_vectors, right_vectors, pinv}
 # fmt: on

@@ -39,6 +39,20 @@ def _contract(x: Any, y: Any, terms: tuple[str, str, str]) -> Any:
     return np.einsum("{},{}->{}".format(*terms), x, y, optimize=bool(large))
 
 
+def _solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """A large triangular system, such as a Cholesky factor's, is solved half by half."""
+    n = a.shape[-1]
+    if n > 32 and type(a) is np.ndarray and a.shape[-2] == n == b.shape[-2]:
+        halves = slice(n // 2), slice(n // 2, n)
+        for first, second in halves, halves[::-1]:
+            if not a[..., first, second].any():
+                x = _solve(a[..., first, first], b[..., first, :])
+                y = _solve(a[..., second, second], b[..., second, :] - a[..., second, first] @ x)
+                return np.concatenate([y, x] if first.start else [x, y], axis=-2)
+    wide = b.shape[-1] > 2 * n  # LAPACK is slow on those
+    return np.linalg.inv(a) @ b if wide else np.linalg.solve(a, b)
+
+
 # fmt: off
 matmul = declare("matmul", np.matmul, _matmul_left, _matmul_right, symbol="@", product=True)
 # Every letter is in at least two of the three terms, and at most once in each.
@@ -46,7 +60,7 @@ einsum_op = declare("einsum", _contract,
     lambda g, out, x, y, terms: einsum_op(g, y, terms=(terms[2], terms[1], terms[0])),
     lambda g, out, x, y, terms: einsum_op(x, g, terms=(terms[0], terms[2], terms[1])),
     product=True)
-solve_op = declare("solve", np.linalg.solve,
+solve_op = declare("solve", _solve,
     lambda g, out, a, b: -solve_op(a.mT, g) @ out.mT,
     lambda g, out, a, b: solve_op(a.mT, g))
 inv = declare("inv", np.linalg.inv, lambda g, out, a: -out.mT @ g @ out.mT)

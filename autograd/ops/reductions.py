@@ -15,6 +15,7 @@ from autograd.ops.op import Op, Operand, declare, keeps_kind, shape_of
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
 
 Axis = tuple[int, ...]
+FEW, MANY = 16, 1000
 
 
 def kept(reduced: Any, x: Any, axis: Axis) -> Any:
@@ -29,10 +30,11 @@ def _count(x: Any, axis: Axis) -> int:
 
 def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
     def combine(x: Any, axis: Axis, keepdims: bool) -> Any:
-        if axis == (1,) and x.ndim == 2 and x.shape[1] < 16 and len(x) > 40:
+        if type(x) is np.ndarray and x.size > MANY and 1 < _count(x, axis) < FEW:
             # NumPy is many times quicker on a few long rows than on many short ones.
-            combined = ufunc.reduce(x.T.copy())
-            return combined[:, None] if keepdims else combined
+            front = tuple(range(len(axis)))
+            combined = ufunc.reduce(np.moveaxis(x, axis, front).copy(), front)
+            return np.expand_dims(combined, axis) if keepdims else combined
         return ufunc.reduce(x, axis, keepdims=keepdims)
 
     return combine

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from autograd import Node, Tensor, Value
+from autograd import Node, Value
+from autograd.backward.deferred import input_leaf
 from autograd.graph.conversion import holds_nodes, stack_nested
 
 COLUMNS_SHOWN = 6
@@ -95,7 +96,7 @@ def as_node(data: Any, name: str = "the input", dtype: Any = None) -> Any:
     if _has_nodes(data):
         return stack_nested(data)
     array = numbers(data, name, dtype)
-    return Tensor(array) if array.ndim else Value(array.item())
+    return input_leaf(array) if array.ndim else Value(array.item())
 
 
 def check_rows(**tables: Any) -> int:

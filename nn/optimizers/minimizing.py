@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import count as forever
 from numbers import Real
 from typing import Any
 
@@ -12,6 +11,8 @@ import numpy as np
 
 import autograd
 from autograd import Tensor
+from autograd.compiler.worth import worth_compiling
+from autograd.graph.modes import clock
 from autograd.ops.op import quietly
 from autograd.ops.shapes import as_value
 from autograd.transforms import trees
@@ -23,8 +24,8 @@ from nn.optimizers.descent.points import Point
 from nn.optimizers.update_rules import OPTIMIZERS
 from nn.settings import amount, choice, count
 
-WORTH_COMPILING = 2000
-"""By this many evaluations, a small function has taken as long as compiling it would."""
+OPS_FOR_EACH_NODE = 3
+"""Its own, and about two in the backward pass."""
 
 
 @dataclass
@@ -128,14 +129,20 @@ def minimize(
 
 
 def _compiled_when_worthwhile(f: Callable[[Any], Any], jit: bool | None) -> Callable[[Any], Any]:
-    calls, compile_at = forever(), WORTH_COMPILING if jit is None else 0 if jit else None
+    calls = 0
 
     def call(x: Any) -> Any:
-        nonlocal f
-        if next(calls) == compile_at:
-            f = autograd.jit(f)
+        nonlocal f, calls, jit
+        if jit:
+            f, jit = autograd.jit(f), False
+        start = next(clock)
         with autograd.no_grad():  # so that the results are plain numbers, whatever nodes f reads
-            return f(x)
+            result = f(x)
+        if jit is None:
+            calls, ops = calls + 1, OPS_FOR_EACH_NODE * (next(clock) - start)
+            entries = sum(map(np.size, trees.leaves(result)))
+            jit = worth_compiling(calls, ops, ops * entries) or None
+        return result
 
     return call
 

@@ -152,8 +152,6 @@ COMPOSED = [
     *factorised("sign_of_det", "mm", lambda a: np.multiply(*linalg.slogdet(a[::-1]))),
     *factorised(linalg.cholesky, "nn kmm"),
     *factorised(linalg.cholesky, "mm", lambda a: linalg.cholesky(a, upper=True)),
-    *factorised("triangle_inverse", "nn", decompositions.triangle_inverse,
-                lambda a: linalg.inv(np.tril(a))),
     *factorised(linalg.eigvalsh, "nn kmm"),
     *factorised("eigenvalues", "mm", lambda a: linalg.eigh(a, "U").eigenvalues),
     *factorised(linalg.eigh, "kmm", lambda a: linalg.eigh(a)[1] ** 2),

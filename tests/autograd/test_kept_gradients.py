@@ -162,3 +162,24 @@ def test_has_grad_tells_a_gradient_of_zero_from_none(kind, run):
     unused.grad = 1.0
     decay()
     assert unused.data == 0.5
+
+
+def test_the_input_batchs_gradient_costs_nothing_until_it_is_read():
+    calls = []
+    counted = primitive(np.sin, lambda g, out, x: calls.append(1) or g * np.cos(x))
+    X, layer = np.array([[1.0, 2.0]]), nn.Linear(2, 1, seed=0)
+    model = nn.Sequential(nn.Activation(counted), layer)
+    loss = model(X).sum()
+    loss.backward()
+    assert not calls
+    assert_allclose(layer.weight.grad, np.sin(X).T)
+    (x,) = [node for node in autograd.graph.order.forward_order(loss) if node.shape == (1, 2)][:1]
+    loss.backward()
+    assert_allclose(x.grad, 2 * np.cos(X) * layer.weight.data.T)
+
+
+def test_reading_that_gradient_after_its_graph_has_gone_is_an_error():
+    out = nn.Linear(2, 1, bias=False)(np.ones((1, 2)))
+    out.sum().backward()
+    with pytest.raises(GradientError, match=r"Tensor\(X\)"):
+        _ = out.inputs[0].grad

@@ -8,6 +8,7 @@ the objects' own code. Nodes end the walk, because compiled code reads them afre
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import functools
 import gc
@@ -41,6 +42,7 @@ _SEE_THROUGH = {
 }  # fmt: skip
 _WRAPPERS = (functools.partial, property, staticmethod, classmethod, types.MethodType, np.ufunc)
 _CACHED = type(functools.cache(abs))
+_CONTEXT = type(contextlib.contextmanager(lambda: iter(()))())
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _OF_NODES = {"label": "label", "trainable": "_trainable"}
 
@@ -161,6 +163,8 @@ class Walk:
             self._watch_node(x)
         if issubclass(kind, (Node, enum.Enum)):
             return self._add_class(kind) + (self._add_namespace(x) if kind.__dictoffset__ else [])
+        if kind is _CONTEXT and "func" in vars(x):  # as a decorator, it starts afresh each time
+            return [x.func, x.args, x.kwds]
         if kind is _CACHED:
             self.snapshot.watch_cache(x)
             return [x.__wrapped__]

@@ -6,10 +6,11 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from autograd.compiler.llvm import native
 from autograd.compiler.runtime.driver import MAILBOX_WORDS, Helper
@@ -63,11 +64,19 @@ def helpers() -> Iterator[int]:
         team.busy.release()
 
 
+_blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """After a product, NumPy's threads spin for a tenth of a second on the cores that ours need."""
+    return _blas().limit(limits=1)
+
+
 class ThreadChoice:
     """Whether a program runs quicker with helpers. On a busy machine, waiting for them is slower.
 
     The results are the same either way, so it tries both, and looks again ever more rarely. The
-    first looks come soon, because NumPy's own threads go on spinning for a while after a trace.
+    first looks come soon, because NumPy's own threads may still be spinning after other work.
     """
 
     def __init__(self) -> None:

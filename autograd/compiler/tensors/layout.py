@@ -103,9 +103,18 @@ class Layouts:
 def _is_first_write(put: Expression) -> bool:
     """Whether the array holds nothing yet, or one number everywhere, and so has no layout."""
     before = put.args[0]
-    if before.kind == "put" and before.detail[0] == whole(before.shape) and not before.args[1].shape:
+    if (
+        before.kind == "put"
+        and before.detail[0] == whole(before.shape)
+        and not before.args[1].shape
+    ):
         before = before.args[0]
-    return before.kind == "blank" and not put.row_major and len(put.shape) > 2 and put.args[1].shape != ()
+    return (
+        before.kind == "blank"
+        and not put.row_major
+        and len(put.shape) > 2
+        and put.args[1].shape != ()
+    )
 
 
 def _turned(x: Expression, last: int, summed: list[bool], copy: bool) -> Place:

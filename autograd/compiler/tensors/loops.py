@@ -60,7 +60,7 @@ class Loops:
 
     def reordered(self, order: Sequence[int]) -> Loops:
         """The loops over those axes alone, in that order."""
-        each = self.sizes, self.inner, self.overlapping, *self.strides
+        each: Any = self.sizes, self.inner, self.overlapping, *self.strides
         sizes, inner, overlapping, *strides = [tuple([x[a] for a in order]) for x in each]
         return Loops(sizes, inner, tuple(strides), self.term, self.combine, self.body, overlapping)
 
@@ -200,7 +200,9 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
     points = math.prod(n for n, inner in zip(loops.sizes[:-1], loops.inner) if not inner)
     terms = math.prod(loops.sizes[:-1]) * count if loops.term else 0
     reducing = terms * max(
-        cost(loops.term, tiling.lanes, True), 3 / (tiling.rows * tiling.columns * tiling.vectors), 0.5
+        cost(loops.term, tiling.lanes, True),
+        3 / (tiling.rows * tiling.columns * tiling.vectors),
+        0.5,
     )
     if loops.inner[-1]:
         return reducing + points * (cost(loops.body, 1, False) + 4 + tiling.lanes)

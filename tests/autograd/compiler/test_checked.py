@@ -228,3 +228,9 @@ def megabytes_after(sizes):
 print(-megabytes_after(range(100, 120)) + megabytes_after(range(120, 220)))
 """
     assert float(run_script(tmp_path, text)) < 10
+
+
+def test_no_grad_compiles_as_a_decorator():
+    double = autograd.no_grad()(lambda x: x * 2)
+    fast = jit(lambda x: double(x) + 1)
+    assert (fast(1.0), fast(2.0), fast.compiled) == (3, 5, True)

@@ -139,7 +139,7 @@ def test_a_training_step_compiles_for_processors_that_are_not_here(
     with pytest.raises(Collected):
         jit(lambda x: x * x)(1.0)
     with pytest.raises(Collected):
-        jit(lambda x: x @ x.T)(np.ones((99, 399), np.float32))  # it needs a large stack frame
+        jit(lambda x: x @ x)(np.ones((399, 399), np.float32))  # it needs a large stack frame
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:
