@@ -8,7 +8,6 @@ and the compiler's tracer are subclasses that override some of the methods.
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,7 +59,8 @@ class Engine:
             empty = None if isinstance(node, Tensor) else 0
             node._grad = empty if zero else fitted(numbers, node)
         elif numbers is not node._numbers or node.op is not None:  # or it was `x.data -= y`
-            node._check_leaf("its data follows from its inputs")
+            if node.op is not None:
+                node._check_leaf("its data follows from its inputs")
             node._numbers = fitted(numbers, node) if copy else numbers
             if isinstance(node, Tensor):
                 node._sealed, node._view, node._origin = True, None, None
@@ -72,8 +72,10 @@ class Engine:
                 "Compute the result outside that block"
             )
         if type(self) is Engine and type(root) is Value and root.op is not None and seed is None:
-            with suppress(recording.NotPlain):  # which it raises before it has changed anything
+            try:
                 return values.backward(root)
+            except recording.NotPlain:  # which it raises before it has changed any leaf
+                pass
         general.backward(root, seed)
 
     def store_gradient(self, node: Any, g: Any) -> None:
@@ -88,7 +90,7 @@ class Engine:
             node._grad = None
         else:  # rules pass arrays on as they are, so this one is copied when someone looks
             node._grad = np.asarray(g).view()
-            node._grad.setflags(write=False)
+            node._grad.setflags(False)
 
     def has_gradient(self, node: Any) -> bool:
         if not isinstance(node, Tensor):

@@ -48,10 +48,12 @@ def again(node: Any, inputs: Sequence[Any]) -> Any:
 
 
 def _logs(p: Node, activation: Op, of_scores: Callable[..., Any], of_p: Callable[..., Any]) -> Any:
+    if not mode.engine.traces:  # they pass no gradient, so only the compiler needs them as nodes
+        logs = rebuilt(p, activation, lambda node: of_scores(node.operands[0]))
+        return of_p(p.peek()) if logs is None else logs
     with no_grad():
         logs = rebuilt(p, activation, lambda node: of_scores(mode.engine.as_seen(node)[0]))
-        logs = of_p(p) if logs is None else logs
-    return logs.peek() if isinstance(logs, Node) else logs
+        return (of_p(p) if logs is None else logs).peek()
 
 
 def scores_behind(output: Any, activation: Op) -> Any:
@@ -85,6 +87,10 @@ def rebuilt(output: Any, activation: Op, replace: Callable[[Any], Any]) -> Any:
 
 def _way_from(activation: Op, output: Any) -> list[tuple[Any, list[Any]]] | None:
     """Each node from the activation to `output`, in order, with the ones that it moves."""
+    if (last := _recorded(output)) is None or not (last.op.moves or last.op is activation):
+        return None
+    if last.op is activation and (activation is not softmax_op or _keeps_rows(last, ())):
+        return [(last, [])]
     waiting, found = [_recorded(output)], {}
     for node in waiting:
         if node is None or not (node.op is activation or node.op.moves):

@@ -51,15 +51,15 @@ class BackwardPass:
         self.deferred = of_inputs_alone(self.graph) if defer else {}
         node: Any
         for node, inputs in self.graph:
-            edges = []
+            op, order, edges = node.op, node.order, []
             for i, x in enumerate(inputs):
-                if isinstance(x, Node) and x.order in needed and node.op.differentiable(i):
+                if isinstance(x, Node) and x.order in needed and op.differentiable(i):
                     edges.append((i, x))
-            if edges:
-                self.needs_masks |= node.op.selects and drops_entries(node)
-                self.has_loss |= type(node.op) is Loss
-            if edges or node.order in needed or (wrt is None and node.order not in self.deferred):
-                needed.add(node.order)
+            if edges and (op.selects or type(op) is Loss):
+                self.needs_masks |= op.selects and drops_entries(node)
+                self.has_loss |= type(op) is Loss
+            if edges or order in needed or (wrt is None and order not in self.deferred):
+                needed.add(order)
                 self.edges.append((node, edges))
         self.edges.reverse()
 
@@ -83,7 +83,7 @@ class BackwardPass:
         totals, gradients = QuotientTotals() if self.has_loss else Totals(), {}
         for root, seed in seeds:
             totals.add(root, seed)
-        masks = Masks([root for root, _ in seeds], pull) if self.needs_masks else None
+        pulled = Masks([root for root, _ in seeds], pull).pull if self.needs_masks else pull
         for node, edges in self.edges:
             g = totals.pop(node)
             if g is None:
@@ -94,7 +94,7 @@ class BackwardPass:
                 continue
             out, inputs = seen_by_rules(node, on_nodes)
             for i, x in edges:
-                contribution = (masks.pull if masks else pull)(node, i, g, out, inputs)
+                contribution = pulled(node, i, g, out, inputs)
                 totals.add(x, contribution)
                 if watch:
                     watch(Edge(node, i, g, contribution))

@@ -67,7 +67,8 @@ class QuotientTotals(Totals):
             Totals.add(self, node, rest)
 
     def pop(self, node: Node) -> Any:
-        rest, loss = Totals.pop(self, node), self.losses.pop(node.order, None)
-        if loss is None:
+        rest = Totals.pop(self, node)
+        if node.order not in self.losses:
             return rest
+        loss = self.losses.pop(node.order)
         return Quotient(loss, self.wholes.pop(node), self.numerators.pop(node), rest)

@@ -26,25 +26,31 @@ from autograd.graph.value import Value
 def backward(root: Value) -> None:
     """Give each node that `root` depends on its gradient, ∂root/∂node."""
     results = results_behind(root)
-    for node in results:
-        node._grad = 0.0  # leaves are not reset, so they add up over several passes
     root._grad = 1.0
     for node in results:
-        if node._x is not None:
-            node._x._grad += contribution(node, 0)
-        if node._y is not None:
-            node._y._grad += contribution(node, 1)
+        x, y = node._x, node._y
+        if x is not None:
+            x._grad += contribution(node, 0)
+        if y is not None:
+            y._grad += contribution(node, 1)
 
 
 def results_behind(root: Value) -> list[Value]:
-    """The root and all that it depends on, each once and the latest first, without the leaves."""
-    found, seen = [root], {root}
-    for node in found:  # the list grows as the loop goes, so nothing recurses
-        for x in node._x, node._y:
-            if x is not None and x.op is not None and x not in seen:
-                seen.add(x)
-                found.append(x)
-    return sorted(found, key=attrgetter("order"), reverse=True)
+    """The root and all that it depends on, each once and the latest first, without the leaves.
+
+    Their gradients are set to 0. Those of leaves are not, so they add up over several passes.
+    """
+    results, seen = [], set()
+    waiting: list[Value | None] = [root]
+    while waiting:  # a loop and not a recursion, so that a graph may be of any depth
+        node = waiting.pop()
+        if node is not None and node.op is not None and node not in seen:
+            node._grad = 0.0
+            seen.add(node)
+            results.append(node)
+            waiting += node._x, node._y
+    results.sort(key=attrgetter("order"), reverse=True)
+    return results
 
 
 def contribution(node: Any, i: int) -> float:

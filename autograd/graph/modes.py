@@ -17,6 +17,8 @@ class Mode(threading.local):
     engine: Any
     """The one way from a node to the code above it: an `Engine`, from `autograd/engine.py`."""
     recording = True
+    ordinary = True
+    """It records, with the standard engine, so that `engine.keep` would change nothing."""
     nested = False
     """Inside a function that is being differentiated, where a gradient must itself be a node."""
     unrecorded_since = 0
@@ -30,6 +32,8 @@ mode = Mode()
 
 @contextmanager
 def switched(**settings: object) -> Iterator[None]:
+    if "engine" in settings or not settings.get("recording", True):
+        settings["ordinary"] = False
     before = {name: getattr(mode, name) for name in settings}
     vars(mode).update(settings)
     try:
@@ -49,13 +53,9 @@ def no_grad() -> Iterator[None]:
     ...     (Value(3) * 2).inputs
     ()
     """
-    before = mode.recording, mode.unrecorded_since
-    if mode.recording:
-        mode.recording, mode.unrecorded_since = False, next(clock)
-    try:
+    since = next(clock) if mode.recording else mode.unrecorded_since
+    with switched(recording=False, unrecorded_since=since):
         yield
-    finally:
-        mode.recording, mode.unrecorded_since = before
 
 
 @contextmanager

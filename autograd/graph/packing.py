@@ -49,7 +49,10 @@ class Pack:
         if self.tensors:
             self.flat, flat.flags.writeable = flat, False
             for leaf, span in self.places:
-                write(leaf, "data", flat[span].reshape(leaf.shape), False)
+                part = flat[span]
+                write(
+                    leaf, "data", part if len(leaf.shape) == 1 else part.reshape(leaf.shape), False
+                )
         else:
             for leaf, number in zip(self.leaves, flat.tolist()):
                 write(leaf, "data", number)

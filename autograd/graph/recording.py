@@ -104,7 +104,7 @@ def apply(op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
         return mode.engine.keep(new_value(op, result.item(), inputs, tuple(operands)))
     node = object.__new__(Tensor)
     node._fill(op, result, inputs, tuple(operands), params)
-    node = mode.engine.keep(node)
+    node = node if mode.ordinary else mode.engine.keep(node)
     if op.views and type(found) is np.ndarray and isinstance(parent := inputs[0], Tensor):
         if operands[0] is not layout_of(parent) and len(inputs) == 1:
             found = op.value(layout_of(parent), **params)

@@ -27,7 +27,7 @@ def record(op: Op, x: Value | None, x_seen: float, y: Value | None, y_seen: floa
     node._grad = 0.0
     node.label = None
     node.order = next(clock)
-    return mode.engine.keep(node)  # the node itself, unless `no_grad` has switched recording off
+    return node if mode.ordinary else mode.engine.keep(node)  # `no_grad` makes it a leaf
 
 
 def unary(op: Op) -> Method:

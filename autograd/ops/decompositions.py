@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import detach, op, where
-from autograd.ops.linalg import inv, solve_op
+from autograd.ops.linalg import inv
 from autograd.ops.op import declare
 from autograd.ops.reductions import max_, prod_rule, sum_
 from autograd.ops.shapes import expand_dims
@@ -126,7 +126,8 @@ def _cofactors_rule(g: Any, c: Any, a: Any) -> Any:
 
 
 def _cholesky_rule(g: Any, lower: Any, a: Any) -> Any:
-    return _folded(solve_op(lower.mT, solve_op(lower.mT, _lower_half(lower.mT @ g)).mT))
+    inverse = inv(lower)
+    return _folded(inverse.mT @ _lower_half(lower.mT @ g) @ inverse)
 
 
 def _pinv_rule(g: Any, p: Any, a: Any, rcond: float) -> Any:

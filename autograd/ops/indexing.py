@@ -26,13 +26,17 @@ class Slot:
     n: int
 
 
+_PICKING = {np.ndarray, Slot, bool}
+_SETTLED = {int, type(None)}
+
+
 def filled(key: Key, inputs: Sequence[Any]) -> Key:
     return tuple([inputs[k.n] if type(k) is Slot else k for k in key])
 
 
 def is_basic(key: Key) -> bool:
     """Whether a key has no arrays in it, so that it cannot pick an entry twice."""
-    return not any(isinstance(k, np.ndarray | Slot | bool) for k in key)
+    return _PICKING.isdisjoint(map(type, key))
 
 
 def frozen(key: Any, inputs: list[Any]) -> Key:
@@ -50,7 +54,9 @@ def frozen(key: Any, inputs: list[Any]) -> Key:
         elif isinstance(k, np.integer):
             k = int(k)
         elif type(k) is slice:
-            k = slice(*[n if n is None else operator.index(n) for n in (k.start, k.stop, k.step)])
+            ends = k.start, k.stop, k.step
+            if not _SETTLED.issuperset(map(type, ends)):
+                k = slice(*[n if n is None else operator.index(n) for n in ends])
         elif not (k is None or k is ... or isinstance(k, int)):
             k = np.array(k, dtype=None if np.size(k) or isinstance(k, np.ndarray) else int)
         parts.append(k)
@@ -75,8 +81,8 @@ def _join(*inputs: Any, keys: Sequence[Key], shape: tuple[int, ...]) -> np.ndarr
 
 
 def _common_dtype(pieces: Sequence[Any]) -> np.dtype:
-    kinds = {getattr(p, "dtype", 0.0) for p in pieces}
-    return np.result_type(*kinds)
+    kinds: set[Any] = {getattr(p, "dtype", 0.0) for p in pieces}
+    return kinds.pop() if len(kinds) == 1 and 0.0 not in kinds else np.result_type(*kinds)
 
 
 class Assembly(Op):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 from collections import Counter
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -39,18 +40,34 @@ def _contract(x: Any, y: Any, terms: tuple[str, str, str]) -> Any:
     return np.einsum("{},{}->{}".format(*terms), x, y, optimize=bool(large))
 
 
-def _solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """A large triangular system, such as a Cholesky factor's, is solved half by half."""
+def _halves(a: Any) -> tuple[slice, slice] | None:
+    """If a large matrix is triangular, as a Cholesky factor is: the half that can be solved first,
+    and the other. That takes far less work than LAPACK's general method."""
     n = a.shape[-1]
-    if n > 32 and type(a) is np.ndarray and a.shape[-2] == n == b.shape[-2]:
-        halves = slice(n // 2), slice(n // 2, n)
-        for first, second in halves, halves[::-1]:
+    if type(a) is np.ndarray and a.ndim > 1 and a.shape[-2] == n > 32:
+        for first, second in permutations([slice(n // 2), slice(n // 2, n)]):
             if not a[..., first, second].any():
-                x = _solve(a[..., first, first], b[..., first, :])
-                y = _solve(a[..., second, second], b[..., second, :] - a[..., second, first] @ x)
-                return np.concatenate([y, x] if first.start else [x, y], axis=-2)
-    wide = b.shape[-1] > 2 * n  # LAPACK is slow on those
-    return np.linalg.inv(a) @ b if wide else np.linalg.solve(a, b)
+                return first, second
+    return None
+
+
+def _solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if a.shape[-1] < 100 or b.shape[-2] != a.shape[-1] or not (halves := _halves(a)):
+        return np.linalg.solve(a, b)
+    first, second = halves
+    x = _solve(a[..., first, first], b[..., first, :])
+    y = _solve(a[..., second, second], b[..., second, :] - a[..., second, first] @ x)
+    return np.concatenate([y, x] if first.start else [x, y], axis=-2)
+
+
+def _inverse(a: np.ndarray) -> np.ndarray:
+    if not (halves := _halves(a)):
+        return np.linalg.inv(a)
+    (first, second), result = halves, np.zeros_like(a)
+    x = result[..., first, first] = _inverse(a[..., first, first])
+    y = result[..., second, second] = _inverse(a[..., second, second])
+    result[..., second, first] = -y @ a[..., second, first] @ x
+    return result
 
 
 # fmt: off
@@ -63,7 +80,7 @@ einsum_op = declare("einsum", _contract,
 solve_op = declare("solve", _solve,
     lambda g, out, a, b: -solve_op(a.mT, g) @ out.mT,
     lambda g, out, a, b: solve_op(a.mT, g))
-inv = declare("inv", np.linalg.inv, lambda g, out, a: -out.mT @ g @ out.mT)
+inv = declare("inv", _inverse, lambda g, out, a: -out.mT @ g @ out.mT)
 # fmt: on
 
 

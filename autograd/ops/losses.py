@@ -3,7 +3,8 @@
 A probability that has rounded to 0 or 1 has lost its logarithm. So these ops take the logarithms as
 further inputs, which pass no gradient. `autograd/probabilities.py` finds them from the scores.
 
-Each sums along `axis`. With `mean=True`, it then takes the mean of those sums.
+Each sums along `axis`, which is the last one or none. With `mean=True`, it then takes the mean of
+those sums.
 """
 
 from __future__ import annotations
@@ -33,8 +34,7 @@ class Loss(Op):
 
 def _share(p: Any, axis: Axis, mean: bool) -> float:
     """Each sum's share in the result."""
-    count = math.prod([n for i, n in enumerate(shape_of(p)) if i not in axis])
-    return 1 / count if mean else 1.0
+    return 1 / math.prod(shape_of(p)[: axis[0] if axis else None]) if mean else 1.0
 
 
 def _upstream(g: Any, p: Any, axis: Axis, mean: bool) -> Any:

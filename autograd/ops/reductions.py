@@ -15,7 +15,7 @@ from autograd.ops.op import Op, Operand, declare, keeps_kind, shape_of
 from autograd.ops.shapes import Axes, astype, broadcast_op, moveaxis, ravel, reshape_op
 
 Axis = tuple[int, ...]
-FEW, MANY = 16, 1000
+FEW, MANY = 16, 4000  # entries to combine, and bytes in all
 
 
 def kept(reduced: Any, x: Any, axis: Axis) -> Any:
@@ -30,7 +30,7 @@ def _count(x: Any, axis: Axis) -> int:
 
 def _combining(ufunc: np.ufunc) -> Callable[..., Any]:
     def combine(x: Any, axis: Axis, keepdims: bool) -> Any:
-        if type(x) is np.ndarray and x.size > MANY and 1 < _count(x, axis) < FEW:
+        if getattr(x, "nbytes", 0) > MANY and 1 < _count(x, axis) < FEW:
             # NumPy is many times quicker on a few long rows than on many short ones.
             front = tuple(range(len(axis)))
             combined = ufunc.reduce(np.moveaxis(x, axis, front).copy(), front)

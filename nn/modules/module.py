@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from autograd import Node, Tensor
+from autograd import Node
 from autograd.graph.modes import mode, read_only
 from nn.data.tables import as_node, integers, numbers
 from nn.modules import calls, summaries
@@ -80,7 +80,7 @@ class Module(Holder):
         if isinstance(data, Node):
             return data.astype(precision(held)), ids
         x = numbers(data, "the input", precision(held), self.expected_columns())
-        return Tensor(x, trainable=False) if x.ndim else as_node(x), ids
+        return as_node(x), ids
 
     def predict(self, X: Any, *more: Any) -> Any:
         """The output as a NumPy array, or a tuple of them, as in `eval` mode and with no graph."""

@@ -101,3 +101,11 @@ def test_compiled_special_functions_agree_with_scipy_over_their_range(f):
     x = np.concatenate([np.linspace(-26, 26, 4001) + 1e-3, np.geomspace(1e-200, 1e200, 400)])
     floor = 3e-14 if f in (special.gammaln, special.digamma) else 1e-300
     assert_allclose(compiled(f, x), f(x), rtol=2e-13, atol=floor)
+
+
+@pytest.mark.parametrize("triangle", [np.tril, np.triu, np.copy])
+def test_large_triangular_systems_have_numpys_answers(triangle):
+    rng = np.random.default_rng(0)
+    a, b = triangle(rng.normal(size=(2, 211, 211))) + 30 * np.eye(211), rng.normal(size=(211, 3))
+    assert_allclose(linalg.solve(Tensor(a), b).data, linalg.solve(a, b), atol=1e-14)
+    assert_allclose(linalg.inv(Tensor(a)).data, linalg.inv(a), atol=1e-14)
