@@ -10,7 +10,7 @@ import numpy as np
 
 from autograd import Node
 from nn.modules.costs import counting
-from nn.modules.holdings import Holder
+from nn.modules.holdings import Holder, contents
 from nn.modules.inputs import as_batch, each, output_nodes
 
 LARGE = 1 << 22
@@ -20,7 +20,7 @@ ENTRIES_IN_A_CHUNK = 1 << 19
 FEWEST_ROWS, ROWS_TRIED = 32, 7
 
 
-def chunks_for(module: Holder, inputs: Sequence[np.ndarray], held: list[Any]) -> int | None:
+def chunks_for(module: Holder, inputs: Sequence[np.ndarray]) -> int | None:
     """The rows in a chunk, or None if there are few rows or they may depend on each other.
 
     The first axis need not be a batch, and a user's `forward` may mix its rows. So a few rows are
@@ -30,7 +30,7 @@ def chunks_for(module: Holder, inputs: Sequence[np.ndarray], held: list[Any]) ->
     if any(a.shape[:1] != x.shape[:1] for a in inputs) or len(x) < 4 * FEWEST_ROWS:
         return None
     places = math.prod(x.shape[1 : -1 if x.dtype.kind == "f" else None])
-    units = sum(p.shape[-1] if p.shape else 1 for p in held if isinstance(p, Node))
+    units = sum(p.shape[-1] if p.shape else 1 for p in contents(module) if isinstance(p, Node))
     if x.size + len(x) * places * units < LARGE:
         return None
     rows = np.linspace(0, len(x) - 1, ROWS_TRIED, dtype=int)

@@ -51,7 +51,7 @@ class Member(NamedTuple):
         return any(x is self.value for x in self.owner._stored)
 
 
-OUR_NOTES = ("_stored", "_frozen", "_lent", "_fits", "_native")
+OUR_NOTES = frozenset({"_stored", "_frozen", "_lent", "_fits", "_native"})
 """The attributes in which `nn` keeps its own notes on a module."""
 _CONTAINERS = (list, tuple, dict, deque)
 _KEPT = (Holder, Node, Noise, np.ndarray)
@@ -61,7 +61,7 @@ _ATOMS = {int, float, bool, str, type(None)}
 def is_record(x: object) -> bool:
     """Whether it is one of the other things that a module looks into, such as a dataclass."""
     fields = hasattr(type(x), "__dataclass_fields__") and type(x).__dictoffset__
-    return not isinstance(x, Holder) and bool(fields or isinstance(x, SimpleNamespace | deque))
+    return not isinstance(x, Holder) and bool(fields or isinstance(x, (SimpleNamespace, deque)))
 
 
 def _inside(x: object) -> Any:

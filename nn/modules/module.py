@@ -94,7 +94,7 @@ class Module(Holder):
             if is_plain_data(other) and np.ndim(other):
                 others[i] = further_input(other, f"input {i + 1}", dtype)
         with read_only():
-            return predicted(self, [x, *others], held)
+            return predicted(self, [x, *others])
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Each parameter once, with its path, such as `("layers.0.weight", W)`."""

@@ -17,7 +17,7 @@ from autograd import Node, Noise
 from autograd.graph.modes import clock, mode
 from autograd.graph.order import forward_order
 from nn.modules.calls import nodes_in
-from nn.modules.holdings import Holder, Member, everything, is_record, members, named
+from nn.modules.holdings import Holder, Member, contents, everything, is_record, members, named
 
 DEPTH_SEARCHED = 6
 """How far to look for a weight inside an object that is not a module."""
@@ -109,8 +109,11 @@ def watching(module: Holder) -> Iterator[list[object]]:
     if getattr(_running, "inside", False):  # an outer module is watching already
         yield outputs
         return
-    before, start = everything(module), next(clock)
-    state = [m for m in members(module, before) if _is_state(m)]
+    start, stateless = (
+        next(clock),
+        all(x.trainable for x in contents(module) if isinstance(x, Node)),
+    )
+    state = [] if stateless else [m for m in members(module) if _is_state(m)]
     _running.inside = True
     try:
         yield outputs
@@ -118,12 +121,21 @@ def watching(module: Holder) -> Iterator[list[object]]:
         _running.inside = False
         with _noting:
             problems = [problem for m in state if (problem := _keep_state(m))]
-            held = [m for m in everything(module) if isinstance(m.value, Node)]
+            held = [] if _are_all_given(module, start) else everything(module)
+            held = [m for m in held if isinstance(m.value, Node)]
             _note_stored([m for m in held if m.value.order > start or m.is_stored])
     if problems:
         raise problems[0]
-    if mode.recording:
+    if mode.recording and held:
         _check_old_nodes([m for m in held if m.value.order < start], outputs)
+
+
+def _are_all_given(module: Holder, start: int) -> bool:
+    """The usual case, which is quick to see: it holds only leaves that the user gave it."""
+    for x in contents(module):
+        if (x.op or x.order > start) if isinstance(x, Node) else getattr(x, "_stored", None):
+            return False
+    return True
 
 
 def _is_state(m: Member) -> bool:

@@ -46,12 +46,12 @@ class Native:
 _uses: WeakKeyDictionary[Holder, dict[object, Use]] = WeakKeyDictionary()
 
 
-def predicted(module: Holder, inputs: Sequence[Any], held: list[Any]) -> Any:
+def predicted(module: Holder, inputs: Sequence[Any]) -> Any:
     """The output as an array, or a tuple of arrays."""
     arrays = all(type(x) is np.ndarray for x in inputs)
     if not arrays or type(mode.engine) is not Engine or mode.nested:
         return _arrays(_output(module, *inputs))
-    size, rows = chunks_for(module, inputs, held), len(inputs[0])
+    size, rows = chunks_for(module, inputs), len(inputs[0])
     if size is None:
         return _run(module, inputs, 0)
     # The last chunk overlaps the one before, so that all have one shape.

@@ -13,7 +13,6 @@ from autograd.compiler.worth import worth_compiling
 from autograd.graph.modes import read_only
 from nn.modules.chunks import chunks_for, output_in_chunks
 from nn.modules.costs import cost_of
-from nn.modules.holdings import contents
 from nn.modules.inputs import as_batch, each
 from nn.training.examples import Reader
 from nn.training.step import batch_loss, loss_of
@@ -43,7 +42,7 @@ class Validation:
     def __call__(self, compiled: bool = False) -> float:
         reader = self.reader
         with read_only():
-            size = chunks_for(reader.model, self.inputs, contents(reader.model))
+            size = chunks_for(reader.model, self.inputs)
             if size and not all(x.is_mean_of_rows for x in reader.objectives):
                 output = output_in_chunks(reader.model, self.inputs, size)
                 _, *targets = reader.form.grouped(as_batch(self.arrays))
