@@ -2,7 +2,8 @@
 
 A kernel loops over one shape. At each point it may first do one reduction, and then any number of
 elementwise ops. An expression joins a kernel when all that use it are in that kernel already, so
-`relu(x @ W + b)` is one kernel, and so is a weight's gradient with its whole Adam update.
+`relu(x @ W + b)` is one kernel, and so is a weight's gradient with its whole Adam update. A
+very cheap expression may join several kernels.
 """
 
 from __future__ import annotations
@@ -13,7 +14,8 @@ from dataclasses import dataclass, field
 from autograd.compiler.tensors.expressions import Expression, Shape
 from autograd.compiler.tensors.loops import LONG_OPS
 
-LARGEST_GROUP = 64
+LARGEST_GROUP, MOST_REPEATS = 64, 3
+_CHEAP = ("equal", "greater", "less", "subtract", "negative")
 
 
 @dataclass(eq=False)
@@ -35,8 +37,8 @@ class Group:
 def fuse(expressions: Sequence[Expression], outputs: Collection[Expression]) -> list[Group]:
     """The kernels, in an order in which they can run. What no output needs is left out."""
     users: dict[Expression, list[Expression]] = {x: [] for x in outputs}
-    homes: dict[Expression, tuple[Group, bool]] = {}  # where each one's args are read: inner or not
-    groups = []
+    homes: dict[Expression, set[tuple[Group, bool]]] = {}  # where its args are read: inner or not
+    groups: list[Group] = []
     for x in reversed(expressions):
         if x not in users:
             continue
@@ -44,19 +46,27 @@ def fuse(expressions: Sequence[Expression], outputs: Collection[Expression]) -> 
             users.setdefault(arg, []).append(x)
         if x.kind in ("stored", "literal", "view", "blank"):
             continue
-        wanted = {homes.get(user) if _reads_in_step(user, x) else None for user in users[x]}
-        home = wanted.pop() if len(wanted) == 1 else None
-        if home is None or not _fits(x, *home, x in outputs):
-            home = Group(x, _loop_shape(x)), False
-            groups.append(home[0])
-        group, inner = home
-        (group.inner if inner else group.outer).insert(0, x)
-        if x.kind != "check" and (x is group.root or x in outputs):
-            group.stored.append(x)
-        if x.kind == "reduce":
-            group.reduction = x
-        homes[x] = group, inner or x.kind == "reduce"
+        in_step = all(_reads_in_step(user, x) for user in users[x])
+        wanted = {home for user in users[x] for home in homes.get(user, ())} if in_step else set()
+        few = len(wanted) == 1 or (1 < len(wanted) <= MOST_REPEATS and _is_cheap(x, outputs))
+        if not (few and all(_fits(x, *home, x in outputs) for home in wanted)):
+            groups.append(Group(x, _loop_shape(x)))
+            wanted = {(groups[-1], False)}
+        for group, inner in wanted:
+            (group.inner if inner else group.outer).insert(0, x)
+            if x.kind != "check" and (x is group.root or x in outputs):
+                group.stored.append(x)
+            if x.kind == "reduce":
+                group.reduction = x
+        homes[x] = {(group, inner or x.kind == "reduce") for group, inner in wanted}
     return groups[::-1]
+
+
+def _is_cheap(x: Expression, outputs: Collection[Expression]) -> bool:
+    """Whether computing it again in each kernel costs less than storing it and loading it."""
+    one_large_input = sum(arg.shape == x.shape for arg in x.args) == 1
+    cheap = x.detail in _CHEAP or (x.detail == "cast" and x.args[0].dtype == bool)
+    return x.kind == "map" and cheap and one_large_input and x not in outputs
 
 
 def _reads_in_step(user: Expression, x: Expression) -> bool:
