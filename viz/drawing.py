@@ -203,7 +203,7 @@ class Drawing:
             "height": round(scene.height * scene.scale),
         }
         return (
-            {"image/svg+xml": drawn, "image/png": base64.b64encode(png).decode()},
+            {"image/svg+xml": drawn, "image/png": base64.b64encode(raster.small(png)).decode()},
             {"image/svg+xml": place, "image/png": place | size},
         )
 

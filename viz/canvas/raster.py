@@ -5,9 +5,13 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from viz.canvas import child, svg
 from viz.canvas.marks import PALETTES, Curve, Mark, Point, Polygon, Rect, Scene, Text
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MOST_PIXELS = 40_000_000
 LONGEST_SIDE = 30_000  # Cairo stops at 32,767 pixels
@@ -45,18 +49,27 @@ def rendered(scenes: Sequence[Scene], suffix: str, theme: str, scale: float = 2)
 
 def animation(scenes: Sequence[Scene], theme: str, seconds: float) -> bytes:
     """An endless GIF that rests on its last frame."""
-    from PIL import Image
-
     most = math.sqrt(MOST_GIF_PIXELS / sum(x.width * x.height for x in scenes))
     scenes, scale = [x._replace(scale=min(x.scale, max(most, 1))) for x in scenes], min(1.5, most)
-    frames = (
-        Image.open(io.BytesIO(png)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-        for png in rendered(scenes, ".png", theme, scale)
-    )
+    frames = map(_in_256_colours, rendered(scenes, ".png", theme, scale))
     durations = [1000 * seconds] * (len(scenes) - 1) + [3000 * seconds]
     gif = io.BytesIO()
     next(frames).save(gif, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
     return gif.getvalue()
+
+
+def small(png: bytes) -> bytes:
+    """The same picture in 256 colours, which takes under half the room."""
+    file = io.BytesIO()
+    _in_256_colours(png).save(file, "PNG")
+    return file.getvalue()
+
+
+def _in_256_colours(png: bytes) -> Image:
+    import PIL.Image
+
+    image = PIL.Image.open(io.BytesIO(png)).convert("RGB")
+    return image.quantize(method=PIL.Image.Quantize.MAXCOVERAGE)
 
 
 def _painted(mark: Mark, height: float, palette: Mapping[str, str]) -> str:
