@@ -41,10 +41,10 @@ class _GifWriter(AbstractMovieWriter):
 
     def finish(self) -> None:
         lines = {to_rgb(line.get_color()) for ax in self.fig.axes for line in ax.lines}
-        # Quantizing takes the mean of similar colours, which would tint the background.
-        papers = {to_rgb(x.patch.get_facecolor()) for x in self.fig.axes}
-        papers.add(to_rgb(self.fig.get_facecolor()))
-        kept = np.reshape([*sorted(papers), *sorted(lines)][:128], (-1, 3)) * 255
+        # Quantizing takes the mean of similar colours, which would tint the flat areas.
+        counted = self.images[0].getcolors(1 << 24) or []
+        flat = np.array([colour for _, colour in sorted(counted, reverse=True)[:32]]) / 255
+        kept = np.reshape([*flat, *sorted(lines)][:128], (-1, 3)) * 255
         by_area = self.images[-1].quantize(256 - len(kept)).getpalette() or []
         palette = np.rint([*kept, *np.reshape(by_area, (-1, 3))][:256])
         first, *rest = (_in_colours(image, palette) for image in self.images)

@@ -17,7 +17,7 @@ from nn.modules.summaries import LayerCall, layer_calls
 from nn.settings import count
 from viz.plots.style import axes, literal
 
-MOST_TILES, MOST_LABELS = 64, 32
+MOST_TILES, MOST_LABELS = 64, 40
 Layer = nn.Module | str | None
 """A layer of the model, or its path. None is the first that suits."""
 
