@@ -1,8 +1,27 @@
 """Answers that a student might give to the course's exercises, as code to run in the notebook."""
 
+from typing import NamedTuple
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+
+
+SORTED = "sorted(seen, key=lambda node: node.order, reverse=True)"
+EVERY_PATH = "(f := lambda r: sum([f(x) for x, _ in r.edges], [r]))(root)"
+EACH_EDGE = """    for node in latest_first(root):
+        for x, local in node.edges:
+            x.grad += node.grad * local"""
+RECURSIVELY = """    def visit(node, upstream):
+        for x, local in node.edges:
+            x.grad += upstream * local
+            visit(x, {})
+    visit(root, 1.0)"""
 ERRORS = "(decayed.predict(fresh[0]) - fresh[1]).ravel()"
 
 # For each exercise: other forms of the right answer, and wrong ones with what the checker must say.
+# Each is an expression, or an `Edit` of the notebook's own solution.
 ATTEMPTS = {
     "1.1": (
         ["[48.0, 28.0]", "np.array([[48], [28]])", "Value(48), Value(28)"],
@@ -104,6 +123,120 @@ ATTEMPTS = {
             "10, 11.3": "too short.*too low.*no air",
             "30, 30": "too far.*too high",
             "nn.minimize(lambda v: v @ v, [1, 1])": r"its \.x",
+        },
+    ),
+    "8.1": (
+        [
+            Edit("1 - result**2", "1 / np.cosh(self.data) ** 2"),
+            Edit("[(self, 1.0), (other, -1.0)]", "([other, -1], [self, 1])"),
+        ],
+        {
+            Edit("(other, -1.0)", "(other, 1.0)"): r"Value\(-2.0\) is 1, where ours is −1.*lowers",
+            Edit("(self, other.data)", "(self, self.data)"): "is 3, where ours is −2",
+            Edit("other.data), (other, self", "self.data), (other, other"): "is the other input",
+            Edit("(self, other.data)", "(self, other)"): "is a Value.*which are floats",
+            Edit("(self, other.data)", "(self.data, other.data)"): "the Value itself",
+            Edit("self.data * other.data", "self * other"): "RecursionError.*which are floats",
+            Edit("1 - result**2", "1 - self.data**2"): "Square the result",
+            Edit("Value(result, [(self, 1 - result**2)])", "result"): "its type is float",
+            Edit("np.tanh(self.data)", "self.data.tanh()"): r"AttributeError.*self.data.tanh",
+            Edit("self.data - other.data", "other.data - self.data"): "data of.*is −5",
+        },
+    ),
+    "8.2": (
+        [Edit(SORTED, "reversed(sorted(seen, key=lambda node: node.order))")],
+        {
+            Edit(", reverse=True", ""): "has x before u.*reverse=True",
+            Edit("sorted(seen,", "sorted(seen - {root},"): "leaves out y",
+            Edit("waiting.append(x)", "pass"): "leaves out x",
+            Edit(SORTED, "[x.data for x in seen]"): "list of the graph's Values",
+            "lambda r: [r, *[n for x, _ in r.edges for n in latest_first(x)]]": "x more than once",
+            "lambda r: [*dict.fromkeys(sum([latest_first(x) for x, _ in r.edges], [r]))]": (
+                "has u before w.*Sort them"
+            ),
+            "lambda r: sorted({r}.union(*[latest_first(x) for x, _ in r.edges]), "
+            "key=lambda x: -x.order)": "chain of 5,000.*RecursionError.*Use a loop",
+        },
+    ),
+    "8.3": (
+        [Edit("x.grad += node.grad * local", "x.grad = local * node.grad + x.grad")],
+        {
+            Edit("+=", "="): r"x\.grad is 3, where ours is 6.*Add them with \+=",
+            Edit("node.grad * local", "local"): "Multiply it by the upstream gradient",
+            Edit("node.grad * local", "node.grad"): "by the edge's local derivative",
+            Edit("latest_first(root)", "latest_first(root)[::-1]"): "latest node first",
+            Edit("= 1.0", "= root.data"): r"y\.grad is 30, where ours is 1",
+            Edit("latest_first(root)", EVERY_PATH): ("on twice.*from latest_first"),
+            Edit(EACH_EDGE, RECURSIVELY.format("x.grad")): "passed its gradient on twice",
+            Edit(EACH_EDGE, RECURSIVELY.format("upstream * local")): "RecursionError.*Use a loop",
+        },
+    ),
+    "8.4": (
+        ["lambda G, X, W: [(W @ G.T).T, np.einsum('ij,ik', X, G), G.sum(0, keepdims=True)]"],
+        {
+            Edit("G.sum", "G.mean"): "X is right.*W is right.*b, at.*that factor already",
+            Edit("G.sum(axis=0)", "G"): "b should be 2 numbers.*add up the rows",
+            Edit("axis=0", ""): "Each entry of b",
+            Edit("axis=0", "axis=1"): "Sum over the examples",
+            Edit("X.T @ G", "G.T @ X"): "That is the transpose",
+            Edit("G @ W.T", "G @ W"): "raised ValueError.*Let X be 4×3",
+        },
+    ),
+    "9.1": (
+        [Edit("np.sum(image[i : i + k, j : j + k] * w", "np.vdot(image[i:, j:][:k, :k], w")],
+        {
+            Edit("* weights", "* weights[::-1, ::-1]"): r"at \[0, 0\].*flips the filter",
+            Edit("np.sum", "np.mean"): "Do not take their mean",
+            Edit("* weights", "@ weights"): "entry by entry",
+            Edit(" + 1", ""): "should be a 2×2 array.*last one is missing",
+            Edit("shape[1]", "shape[0]"): "should be a 2×4 array",
+        },
+    ),
+    "9.2": (
+        ["np.array([28.0, 1216])"],
+        {
+            "28, 1200": "width is right.*count is too small.*also has a bias",
+            "27, 416": "n − k.*each input channel",
+            "32, 1216": "no padding",
+        },
+    ),
+    "9.3": (
+        ["lambda X: nn.BatchNorm(X.shape[1])(X)", "lambda X: (X - X.mean(0)) / (X.std(0) + 1e-5)"],
+        {
+            Edit("axis=0", ""): "Use axis=0",
+            Edit("axis=0", "axis=1, keepdims=True"): "layer normalisation",
+            Edit("np.sqrt", ""): "square root",
+            Edit("var(", "var(ddof=1, "): "not by n − 1",
+            Edit(" + 1e-5", ""): "not finite.*Add ε",
+        },
+    ),
+    "10.1": (
+        [Edit("counts / counts.sum(axis=1, keepdims=True)", "[r / sum(r) for r in counts]")],
+        {
+            Edit(" / counts.sum(axis=1, keepdims=True)", ""): "Those are the counts",
+            Edit(", keepdims=True", ""): "keepdims=True",
+            Edit("axis=1", "axis=0"): "not each column",
+            Edit("counts[a, b]", "counts[b, a]"): "The row is the present word",
+            Edit("zip(ids, ids[1:])", "[(ids[:-1], ids[1:])]"): "repeated pair only once",
+        },
+    ),
+    "10.2": (
+        [Edit("x @ W + h @ U", "np.concatenate([x, h]) @ np.vstack([W, U])")],
+        {
+            Edit(" + h @ U", ""): "only the last word",
+            Edit("h @ U", "U @ h"): "h @ U and not U @ h",
+            Edit("np.tanh", ""): "tanh is missing",
+            Edit("    return", "        return"): "Return after the loop",
+        },
+    ),
+    "10.3": (
+        ["lambda Q, K: autograd.softmax(Q @ K.T / len(Q.T) ** 0.5 - 1e9 * (1 - np.tri(len(Q))))"],
+        {
+            Edit(" / np.sqrt(Q.shape[1])", ""): "Divide the scores by √d",
+            Edit("-np.inf", "0"): "A score of 0",
+            Edit("np.tri(len(Q))", "True"): "must not see later words",
+            Edit("axis=1", "axis=0"): "not each column",
+            Edit("Q @ K.T", "K @ Q.T"): "belongs to a query",
         },
     ),
 }

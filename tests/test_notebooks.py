@@ -19,7 +19,7 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 from PIL import Image, ImageColor, ImageSequence
 
-from tests.attempts import ATTEMPTS, NONSENSE
+from tests.attempts import ATTEMPTS, NONSENSE, Edit
 from viz.course.exercises import EXERCISES
 from viz.plots.style import colour
 
@@ -27,6 +27,12 @@ ROOT = Path(__file__).parent.parent
 COURSE = ROOT / "notebooks"
 NOTEBOOKS = sorted(COURSE.glob("*.ipynb"))
 MOST_BYTES = 400_000
+# Results of training that the text relies on: each printed figure, with its allowed range.
+CLAIMS = {
+    "08": {r"loss ([\d.]+), outputs": [(0, 0.001)] * 2},
+    "09": {r"test accuracy (\d+)%": [(60, 85), (92, 100), (92, 100)]},
+    "10": {r"(\d+)% of its stories": [(0, 0), (0, 30), (88, 100)]},
+}
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -53,6 +59,18 @@ def the_check(exercise):
     return ast.unparse(call), call.args[0].value, call.args[1].id
 
 
+def solution_in(cell):
+    (code,) = re.findall(r"```python\n(.*?)```", cell.source, re.DOTALL)
+    return code
+
+
+def as_code(attempt, name, solution):
+    if not isinstance(attempt, Edit):
+        return f"{name} = {attempt}"
+    assert attempt.old in solution
+    return solution.replace(*attempt)
+
+
 def test_every_exercise_is_in_its_notebook_and_has_attempts():
     numbers = []
     for path in NOTEBOOKS:
@@ -72,13 +90,13 @@ def test_it_runs_and_marks_its_exercises(path, tmp_path, monkeypatch):
     verdicts = []
     for exercise, solution in zip(exercises, solutions, strict=True):
         check, number, name = the_check(exercise)
-        (answer,) = re.findall(r"```python\n(.*?)```", solution.source, re.DOTALL)
-        equivalent, wrong = ATTEMPTS[number]
+        answer, (equivalent, wrong) = solution_in(solution), ATTEMPTS[number]
+        assert equivalent and wrong
         attempts = {
-            answer: r"Correct\.$",
-            **{f"{name} = {x}": r"Correct\.$" for x in equivalent},
-            **{f"{name} = {x}": f"Not quite.*{said}" for x, said in wrong.items()},
+            **{as_code(x, name, answer): r"Correct\.$" for x in equivalent},
+            **{as_code(x, name, answer): f"Not quite.*{said}" for x, said in wrong.items()},
             f"for {name} in [{', '.join(NONSENSE)}]:": rf"(Not quite\..*?){{{len(NONSENSE)}}}",
+            answer: r"Correct\.$",  # last, since a later exercise may use it
         }
         cells = [new_code_cell(x + (" " if x[-1] == ":" else "\n") + check) for x in attempts]
         after = notebook.cells.index(exercise) + 1
@@ -92,6 +110,11 @@ def test_it_runs_and_marks_its_exercises(path, tmp_path, monkeypatch):
             notebook.cells.insert(notebook.cells.index(cell) + 1, again)
             verdicts.append((again, cell))
 
+    if path.name.startswith("08"):  # the student's engine trains as ours does
+        (ours,) = [x for x in notebook.cells if "# train(Value, backward)" in x.source]
+        notebook.cells.append(new_code_cell("train(Value, backward)"))
+        verdicts.append((notebook.cells[-1], ours))
+
     # It runs in an empty folder, as a notebook that was downloaded alone does.
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
 
@@ -99,6 +122,10 @@ def test_it_runs_and_marks_its_exercises(path, tmp_path, monkeypatch):
     for cell, verdict in verdicts:
         pattern = verdict if isinstance(verdict, str) else re.escape(printed(verdict)) + "$"
         assert re.match(pattern, printed(cell), re.DOTALL), (cell.source, printed(cell))
+    said = "".join(output.get("text", "") for output in outputs(notebook))
+    for pattern, ranges in CLAIMS.get(path.name[:2], {}).items():
+        found = [float(x) for x in re.findall(pattern, said)]
+        assert all(low <= x <= high for x, (low, high) in zip(found, ranges, strict=True)), found
 
 
 @each_notebook
@@ -141,10 +168,12 @@ def test_its_links_open_from_the_command_in_the_readme(path):
 
 def test_every_trail_of_the_race_shows_in_its_own_colour():
     shown = [output.get("data", {}) for output in outputs(nbformat.read(NOTEBOOKS[2], 4))]
-    (page,) = [data["text/html"] for data in shown if "text/html" in data]
+    (page,) = [data["text/html"] for data in shown if "<animation" in data.get("text/plain", "")]
     film = Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]*)', page)[1])))
     frames = [np.array(frame.convert("RGB"), int) for frame in ImageSequence.Iterator(film)]
     assert len(frames) == 20
+    colours, areas = np.unique(frames[0].reshape(-1, 3), axis=0, return_counts=True)
+    assert not np.ptp(colours[areas > 1000], axis=1).any(), "the grey bands are tinted"
     for frame in frames[5:]:
         below_the_legend = frame[len(frame) // 2 :]
         for i in range(5):

@@ -7,6 +7,7 @@ import re
 import traceback
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -88,13 +89,18 @@ def call_text(function: object, arguments: Sequence[object]) -> str:
     return f"{name if name.isidentifier() else 'f'}({', '.join(shown)})"
 
 
-def result_of(function: object, arguments: Sequence[object]) -> object:
-    """What the student's function returns."""
+def result_of(function: object, arguments: Sequence[object], *hints: str) -> object:
+    """What the student's function returns. It gets copies, so it may change its arguments."""
+    return called(function, copy.deepcopy(arguments), call_text(function, arguments), *hints)
+
+
+def called(function: object, arguments: Sequence[object], call: str, *hints: str) -> Any:
+    """Run the student's code. If it fails, say so with its line, and with `call` as its name."""
     if not callable(function):
         raise Wrong("the check needs the function itself. Give its name, without calling it.")
     try:
-        return function(*copy.deepcopy(arguments))
+        return function(*arguments)
     except Exception as error:
         lines = [frame.line for frame in traceback.extract_tb(error.__traceback__)[1:2]]
         place = "".join(f"\n    {line}" for line in lines if line)
-        raise Wrong(f"{call_text(function, arguments)} raised {described(error)}{place}") from None
+        raise Wrong(f"{call} raised {described(error)}{place}", *hints) from None

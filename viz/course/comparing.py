@@ -11,13 +11,14 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from viz.course.answers import NotAnswered, Wrong, call_text, parts, result_of
+from viz.course.answers import NotAnswered, Wrong, call_text, numbers, parts, result_of
 from viz.wording.notation import number
 
 Parts = Sequence[np.ndarray]
 Agree = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 LOST_SIGN = "The size is right, but the sign is not. Look for a lost minus sign."
+NO_UPSTREAM = "That is the local derivative. Multiply it by the upstream gradient."
 SWAPPED = "The parts are right, but they are in the wrong order."
 
 
@@ -65,13 +66,15 @@ def compare_functions(
     found: list[Parts] = []
     wanted = [in_parts(right, case) for case in cases]
     for case, expected in zip(cases, wanted):
-        result = result_of(function, case)
+        result = result_of(function, case, hint)
         if result is None and not found:
             raise NotAnswered("The function returns None.")
         try:
             found.append(parts(result, {name: x.shape for name, x in zip(names, expected)}))
         except Wrong as wrong:
-            raise Wrong(f"For {call_text(function, case)}:\n{wrong}", hint) from None
+            others = {text: in_parts(f, case) for text, f in slips.items()}
+            hints = _hints_by_shape(result, expected, others)
+            raise Wrong(f"For {call_text(function, case)}:\n{wrong}", *hints or [hint]) from None
     for case, got, expected in zip(cases, found, wanted):
         if problems := _problems(names, got, expected, close):
             slipped = {text: [in_parts(f, case) for case in cases] for text, f in slips.items()}
@@ -88,7 +91,8 @@ def _problems(names: Sequence[str], found: Parts, wanted: Parts, agree: Agree) -
             said.append(f"{name} is right")
             continue
         all_right, entry = False, wrong[0]
-        x, place = got.flat[entry], f"{name}, at index {entry}," if got.ndim else name
+        index = ", ".join(map(str, np.unravel_index(entry, got.shape)))
+        x, place = got.flat[entry], f"{name}, at [{index}]," if index else name
         direction = "too large" if x > right.flat[entry] else "too small"
         said.append(
             f"{place} is {direction if np.isfinite(x) else 'not finite'} (you have {number(x, 6)})"
@@ -116,5 +120,25 @@ def _hints(
         next((text for text, cases in slips.items() if gives(cases, part)), "")
         for part in every
         if not gives(wanted, part)
+    ]
+    return [*dict.fromkeys(filter(None, hints))]
+
+
+def _hints_by_shape(result: object, wanted: Parts, slips: Mapping[str, Parts]) -> list[str]:
+    """For each wrong part of a result that has a wrong shape, the first slip that gives it."""
+
+    def gives(part: np.ndarray, found: object) -> bool:
+        try:
+            return bool(close(numbers(found, "", part.shape), part).all())
+        except Wrong:
+            return False
+
+    given = [result] if len(wanted) == 1 else result
+    if not isinstance(given, list | tuple) or len(given) != len(wanted):
+        return []
+    hints = [
+        next((text for text, slipped in slips.items() if gives(slipped[i], found)), "")
+        for i, found in enumerate(given)
+        if not gives(wanted[i], found)
     ]
     return [*dict.fromkeys(filter(None, hints))]
