@@ -1,7 +1,7 @@
 """Determinants and matrix factorisations. Each works on a stack of matrices too.
 
 Where a derivative does not exist, as for the vectors of a repeated eigenvalue, the rules give NaN.
-As in NumPy, `cholesky` and `eigh` read only the lower triangle, so only that gets a gradient.
+As in NumPy, `cholesky` and `eigh` read only one triangle, so only that gets a gradient.
 """
 
 from __future__ import annotations
@@ -43,9 +43,10 @@ def _lower_half(a: Any) -> Any:
     return a * (np.tri(n, dtype=a.dtype) - _eye(a, n) / 2)
 
 
-def _folded(g: Any) -> Any:
-    """From the gradient of a symmetric matrix to that of the lower triangle that stands for it."""
-    return _lower_half(g + g.mT)
+def _folded(g: Any, triangle: str = "L") -> Any:
+    """From the gradient of a symmetric matrix to that of the triangle that stands for it."""
+    lower = _lower_half(g + g.mT)
+    return lower if triangle == "L" else lower.mT
 
 
 def _rounding(values: Any) -> Any:
@@ -79,13 +80,14 @@ def _on_diagonal(g: Any, values: Any) -> Any:
     return (g + sum_(trouble, -1))[..., None] * _eye(values, values.shape[-1]) + trouble
 
 
-def _eigenvalues_rule(g: Any, w: Any, a: Any) -> Any:
-    v = eigenvectors(a)
-    return _folded(v @ _on_diagonal(g, w) @ v.mT)
+def _eigenvalues_rule(g: Any, w: Any, a: Any, triangle: str) -> Any:
+    v = eigenvectors(a, triangle=triangle)
+    return _folded(v @ _on_diagonal(g, w) @ v.mT, triangle)
 
 
-def _eigenvectors_rule(g: Any, v: Any, a: Any) -> Any:
-    return _folded(v @ (_over_gaps(eigenvalues(a)) * (v.mT @ g)) @ v.mT)
+def _eigenvectors_rule(g: Any, v: Any, a: Any, triangle: str) -> Any:
+    w = eigenvalues(a, triangle=triangle)
+    return _folded(v @ (_over_gaps(w) * (v.mT @ g)) @ v.mT, triangle)
 
 
 def _singular_values_rule(g: Any, s: Any, a: Any, full: bool) -> Any:

@@ -153,7 +153,7 @@ COMPOSED = [
     *factorised(linalg.cholesky, "nn kmm"),
     *factorised(linalg.cholesky, "mm", lambda a: linalg.cholesky(a, upper=True)),
     *factorised(linalg.eigvalsh, "nn kmm"),
-    *factorised("eigenvalues", "mm", lambda a: linalg.eigh(a, "U").eigenvalues),
+    *factorised("eigenvalues", "mm", lambda a: flat(*linalg.eigh(a, "U")) ** 2),
     *factorised(linalg.eigh, "kmm", lambda a: linalg.eigh(a)[1] ** 2),
     *factorised("eigenvectors", "nn", lambda a: (v := linalg.eigh(a)[1]) * v[0]),
     *factorised(linalg.svd, "mm mn kmk", lambda a: svd(a, full_matrices=False)),

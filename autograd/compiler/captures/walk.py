@@ -137,7 +137,7 @@ class Walk:
         found = []
         for cls in kind.__mro__:
             if not _is_native(cls) and library_of(cls.__module__) in ("", "nn"):
-                methods = [n for n, x in vars(cls).items() if n[:2] == "__" and _is_method(x)]
+                methods = [name for name, x in vars(cls).items() if _is_special_method(name, x)]
                 found += self._add_namespace(cls, methods)
         return found
 
@@ -239,8 +239,9 @@ def _is_inert(kind: type) -> bool:
     return issubclass(kind, _INERT) and not issubclass(kind, np.void)
 
 
-def _is_method(x: object) -> bool:
-    return type(x) in (types.FunctionType, staticmethod, classmethod)
+def _is_special_method(name: str, x: object) -> bool:
+    special = name.startswith("__") and not name.startswith("__annotate")  # which is for type hints
+    return special and type(x) in (types.FunctionType, staticmethod, classmethod)
 
 
 def _is_workings(x: object, wrapper: type) -> bool:

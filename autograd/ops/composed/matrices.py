@@ -32,17 +32,11 @@ class SVDResult(NamedTuple):
     Vh: Any
 
 
-def _lower(a: Any, triangle: str) -> Any:
-    if triangle.upper() not in ("L", "U"):
-        raise ValueError(f'UPLO must be "L" or "U", not {triangle!r}')
-    return a if triangle.upper() == "L" else a.mT
-
-
 COMPOSED |= {
     np.linalg.det: ops.det,
     np.linalg.slogdet: lambda a: SlogdetResult(ops.sign_of_det(a), ops.logdet(a)),
     np.linalg.cholesky: lambda a, upper=False: ops.cholesky(a.mT).mT if upper else ops.cholesky(a),
-    np.linalg.eigvalsh: lambda a, UPLO="L": ops.eigenvalues(_lower(a, UPLO)),
+    np.linalg.eigvalsh: lambda a, UPLO="L": ops.eigenvalues(a, triangle=UPLO.upper()),
     np.linalg.svdvals: lambda x: ops.singular_values(x, full=False),
     np.linalg.matrix_norm: lambda x, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
 }
@@ -50,8 +44,8 @@ COMPOSED |= {
 
 @implements(np.linalg.eigh)
 def eigh(a: Any, UPLO: str = "L") -> EighResult:
-    a = _lower(a, UPLO)
-    return EighResult(ops.eigenvalues(a), ops.eigenvectors(a))
+    parts = ops.eigenvalues, ops.eigenvectors
+    return EighResult(*[part(a, triangle=UPLO.upper()) for part in parts])
 
 
 @implements(np.linalg.svd)
