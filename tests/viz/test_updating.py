@@ -116,3 +116,10 @@ def test_updates_that_would_mislead_are_refused():
     optimizer.update([6.0])
     with pytest.raises(ValueError, match="w has changed since loss"):
         viz.steps(loss, optimizer=optimizer)
+
+
+def test_the_new_loss_says_what_was_not_computed_again():
+    w = Value(1)
+    loss = w * (w > 0)
+    last = viz.steps(loss, optimizer=nn.SGD([w], lr=3))[-1]
+    assert last.value == -2 and "mask" in last.sentence

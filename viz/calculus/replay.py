@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from autograd import Node, Tensor, Value
 from autograd.graph.modes import switched
 from autograd.graph.order import forward_order
@@ -63,6 +65,12 @@ def paired(root: Node, other: Node) -> dict[Node, Node]:
 def keeps_a_choice(root: Node) -> bool:
     """Whether the graph holds a choice that other numbers might have made differently.
 
-    A comparison gives plain booleans, so the graph has a `where`'s answer but not its question.
+    A comparison gives plain booleans, so the graph has the result of a condition but not the
+    condition. This finds a `where` and a product with a mask. A Python `if` leaves nothing to find.
     """
-    return any(node.op is elementwise.where for node in forward_order(root))
+    return any(node.op is elementwise.where or _is_masked(node) for node in forward_order(root))
+
+
+def _is_masked(node: Node) -> bool:
+    masks = [x for x in node.inputs if isinstance(x, np.ndarray) and x.dtype == bool]
+    return node.op is elementwise.multiply and bool(masks)

@@ -10,6 +10,8 @@ from viz.canvas.marks import Scene, moved
 SIZES = ("column", "slide", "row")
 COLUMN = 824
 """A notebook's column has about 830 pixels, and there a point is a pixel."""
+PHONE = 364
+"""What the player can show at once on a screen 390 pixels wide, less room for the highlights."""
 SCREEN = 1920, 1080
 SMALLEST_TEXT = 11
 """Of names and values, in points."""

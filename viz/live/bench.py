@@ -57,7 +57,9 @@ def live_reel(film: Film, root: Node, name: str, predict: bool) -> dict[str, Any
         )
         if program.guards:
             raise NotLive("one of its ops or rules uses an if on a number")
-        return with_bench(film, program, start, [*sources], name, predict)
+        data = with_bench(film, program, start, [*sources], name, predict)
+        data["live"]["warnings"] = WARNINGS
+        return data
     except NotLive as reason:
         return reel(film, predict) | {"fixed": f"These numbers cannot be changed here: {reason}."}
 
@@ -74,7 +76,7 @@ def _check(film: Film, root: Node) -> None:
     if root.size != 1:
         raise NotLive("the result is not one number")
     if keeps_a_choice(root):
-        raise NotLive("the graph has a where, whose condition was worked out outside it")
+        raise NotLive("the graph has a where or a mask, whose condition was computed outside it")
     if not np.isfinite(flat(passes.numbers)).all():
         raise NotLive("some are not finite, and the picture marks where that began")
     twins = replayed(root, {})
@@ -151,6 +153,14 @@ def with_bench(
         }
     }
 
+
+WARNINGS = {
+    "changed": "Only the recorded ops run again: any if, mask, sort or detached number in the code "
+    "keeps its first result.",
+    "notFinite": "An op overflowed or is undefined here. A softmax or a loss on Tensors may still "
+    "be finite.",
+}
+"""For a graph that is replayed. The page cannot know what the Python around its ops would do."""
 
 WORDS = {
     "hint": "← → to step · drag an input or a weight · click a node for its sum",

@@ -130,7 +130,7 @@ class NeuronFilm:
             return [delta, neuron, *[x for x in targets if x.unit == unit]]
         ahead = picture.units[column + 1]
         weights = [Weight(column + 1, unit, j) for j in ahead]
-        return [delta, neuron, *weights, *[Delta(column + 1, j) for j in ahead]]
+        return [delta, *[Delta(column + 1, j) for j in ahead], neuron, *weights]
 
     def _known(self, n: int) -> Known:
         return lambda event: self._when[event] <= n

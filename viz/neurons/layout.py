@@ -79,7 +79,9 @@ class Layout:
         biased: Sequence[bool],
         room: Room,
         space: Space,
+        span: float = math.inf,
     ) -> None:
+        """If it can, it keeps the neurons of two neighbouring columns within the width `span`."""
         self.units, self.room, width = units, room, space.width
         layers = len(units) - 1
         self._biased = [False, *biased]
@@ -106,7 +108,9 @@ class Layout:
         # The more edges cross a gap, the more of the spare width it gets.
         crossings = [math.sqrt(len(a) * len(b)) for a, b in pairwise(units)]
         spare = max(width - least, 0) / sum(crossings)
-        fans = [min(NARROWEST_FAN + spare * x, WIDEST_FAN) for x in crossings]
+        beside_fan = self.label[0] + NECK + 2 * room.radius + max(2 * room.radius, room.delta)
+        widest = min(WIDEST_FAN, max(NARROWEST_FAN, span - beside_fan))
+        fans = [min(NARROWEST_FAN + spare * x, widest) for x in crossings]
         self.width = round(least + sum(fans) - layers * NARROWEST_FAN)
         pitches = [fan + self.label[0] + NECK + 2 * room.radius for fan in fans]
         self._ends = list(accumulate([EDGE + room.left + 2 * room.input_radius, *pitches]))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from viz.canvas.marks import Mark, text_width
-from viz.canvas.sizes import Space
+from viz.canvas.sizes import PHONE, Space
 from viz.neurons import painting
 from viz.neurons.activations import SOFTMAX
 from viz.neurons.layout import MOST_UNITS, ROW, Layout, Room, narrowest, shown_units
@@ -68,7 +68,7 @@ class Picture:
             and narrowest(room, len(biased)) + 20 * len(biased) > space.width
         ):
             self._shares, room = False, room._replace(gradients=room.gradients[1:])
-        self.layout = Layout(self.units, biased, room, space)
+        self.layout = Layout(self.units, biased, room, space, PHONE if captioned else math.inf)
         self._painter = Painter(self.layout, self.digits)
         last = len(widths) - 1
         self.parts: list[Part] = [

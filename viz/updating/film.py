@@ -11,7 +11,7 @@ import numpy as np
 from autograd import Node
 from autograd.graph.order import forward_order
 from viz.calculus.passes import Step
-from viz.calculus.replay import Source, keeps_a_choice, paired, replayed
+from viz.calculus.replay import Source, paired, replayed
 from viz.canvas.marks import Mark
 from viz.player.film import Entry, Film, Part
 from viz.updating import narration, rules
@@ -55,7 +55,6 @@ class UpdateFilm:
         self.numbers = self._measure(passes.numbers, twins, trial.memory)
         self._changes = [*self._find_changes(twins)]
         self._has_formula = [self._rule_holds(change) for change in self._changes]
-        self._keeps_a_choice = keeps_a_choice(root)
         updates = range(self._first, self._first + len(self._changes) + 1)
         self.steps = [*passes.steps, *map(self.tell, updates)]
         self.description = passes.description.replace(str(self._first), str(len(self.steps)), 1)
@@ -134,7 +133,7 @@ class UpdateFilm:
         if change is None:
             step = Step("update", self.root, value=after, before=before)
             name, expected = self._names[self.root], self.numbers.expected
-            return narration.loss(step, name, expected, self._keeps_a_choice)
+            return narration.loss(step, name, expected)
         old, gradients, clipped, _, new = self.numbers.update
         whole = [column[change.k] for column in (old.weights, new.weights, gradients, clipped)]
         step = Step("update", change.leaf)

@@ -61,7 +61,7 @@ def _why(name: str, loss: str, gradient: Any, change: Any) -> str:
     return f"{pull}, {'so' if change != 0 else 'but'} it {moves}."
 
 
-def loss(step: Step, name: str, expected: Any, keeps_a_choice: bool) -> Step:
+def loss(step: Step, name: str, expected: Any) -> Step:
     change = step.value - step.before
     step.title = f"After the update: {name}"
     step.terms = [
@@ -82,6 +82,8 @@ def loss(step: Step, name: str, expected: Any, keeps_a_choice: bool) -> Step:
             f"is {'higher' if np.isfinite(change) else 'not finite'}. Gradients hold only close to "
             "the old weights, so a step can go too far: try a lower learning rate"
         )
-    step.sentence = f"A new forward pass shows that {name} {how}."
-    step.sentence += " Each where keeps the branch that it took before." * keeps_a_choice
+    step.sentence = (
+        f"With the new weights, {name} {how}. (The recorded ops ran again: any if, where, mask, "
+        "sort or detached number kept its first result.)"
+    )
     return step

@@ -185,6 +185,32 @@ def test_again_trains_as_the_optimiser_does(opened, depth):
     expect(page.locator("#loss")).to_be_empty()
 
 
+def test_changed_numbers_come_with_a_warning_about_what_was_not_recorded(opened):
+    x = Value(2, "x")
+    page = opened(viz.steps(x * (x > 0) + x.detach()), phone=True)
+    warning, stage = page.locator("#warnings > :visible"), page.locator("#stage").bounding_box()
+    expect(warning).to_have_count(0)
+    enter(page, x=-1)
+    expect(warning).to_contain_text("any if, mask, sort or detached number")
+    expect(warning).to_be_in_viewport(ratio=1)
+    assert page.locator("#stage").bounding_box() == stage
+    page.locator("#reset").click()
+    expect(warning).to_have_count(0)
+
+
+def test_an_unrolled_softmax_says_when_it_overflows(opened):
+    loss = nn.cross_entropy(Tensor([[1.0, 2.0]], "z").softmax(), [0])
+    page = opened(viz.steps(loss, depth="scalars"))
+    enter(page, **{"z[0,1]": 800})
+    expect(page.locator("#warnings > :visible")).to_contain_text("overflowed")
+
+
+def test_a_network_with_a_mask_is_not_live(opened):
+    z = np.array([[1.0, 2.0]]) @ Tensor([[0.5, -1.0], [0.3, 0.2]])
+    loss = nn.mse((z * (z > 0)) @ Tensor([[1.0], [2.0]]), [1.0])
+    expect(opened(viz.steps(loss, depth="neurons")).locator("#bench")).to_contain_text("a mask")
+
+
 def test_what_cannot_be_live_says_why(opened):
     x = Value(0.5, "x")
     opaque = autograd.primitive(math.erf, lambda g, out, x: g * math.exp(-x * x), elementwise=True)

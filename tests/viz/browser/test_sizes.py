@@ -53,16 +53,26 @@ def test_each_step_is_in_view_and_large_enough(opened, survey, xor, make):
         assert found["heights"] == 1, "the picture jumps"
 
 
-def test_a_projector_shows_a_small_network_whole(opened, survey):
-    page = opened(regression(), 1920, 1080)
-    assert page.evaluate(survey)["numbers"] >= 14
-    stage, picture = (page.locator(x).bounding_box() for x in ("#stage", "#parts"))
-    assert picture["width"] <= stage["width"] and picture["height"] <= stage["height"]
+@pytest.mark.parametrize("make", [xor_network, classifier, regression])
+def test_a_phone_shows_a_delta_with_those_ahead(opened, make):
+    steps = make()
+    page = opened(steps, phone=True)
+    hidden = [n for n, x in enumerate(steps) if x.terms and "δ ahead" in x.terms[0].role]
+    assert hidden
+    for n in hidden:
+        page.locator("#slider").fill(str(n))
+        stage = page.locator("#stage").bounding_box()
+        deltas = page.locator("#glows > .lit > rect:only-child").all()
+        assert len(deltas) >= 3
+        for box in (x.bounding_box() for x in deltas):
+            for start, length in ("x", "width"), ("y", "height"):
+                assert 0 <= box[start] - stage[start] <= stage[length] - box[length], n
 
 
-def test_a_projector_shows_the_whole_of_a_small_network(opened):
-    X = np.random.default_rng(0).normal(size=(5, 3))
-    loss = nn.mse(nn.MLP([3, 4, 4, 1], "tanh", seed=0)(X), np.ones(5))
+@pytest.mark.parametrize("rows", [1, 5])
+def test_a_projector_shows_the_whole_of_a_small_network(opened, rows):
+    X = np.random.default_rng(0).normal(size=(rows, 3))
+    loss = nn.mse(nn.MLP([3, 4, 4, 1], "tanh", seed=0)(X), np.ones(rows))
     page = opened(viz.steps(loss, depth="neurons"), 1920, 1080)
     stage, parts = (page.locator(name).bounding_box() for name in ("#stage", "#parts"))
     for start, length in ("x", "width"), ("y", "height"):
@@ -70,7 +80,7 @@ def test_a_projector_shows_the_whole_of_a_small_network(opened):
     sizes = page.locator("#parts text").evaluate_all(
         "texts => texts.map(x => x.getAttribute('font-size') * x.getScreenCTM().a)"
     )
-    assert min(sizes) >= 14
+    assert min(sizes) >= 20
 
 
 def test_long_rules_wrap_on_a_phone(opened, survey, dense):

@@ -46,6 +46,7 @@ class Bench {
         film.parts[key].target.classList.add("adjustable");
       }
     }
+    this.player.caption.allowFor(Object.values(live.warnings ?? {}));
     this.ui.again.hidden = this.ui.progress.hidden = !live.updated.length;
     this.listen();
     this.player.bench = this;
@@ -167,8 +168,18 @@ class Bench {
     this.player.go(0);
   }
 
+  /** Why the numbers on show may differ from what the user's code would give, if they may. */
+  get warning() {
+    const { live, slots } = this;
+    if (live.start.every((x, slot) => Object.is(Number(x), slots[slot]))) return undefined;
+    const results = [live.result, ...live.entries.map((entry) => entry.gradient)];
+    const finite = results.every((slot) => Number.isFinite(slots[slot]));
+    return live.warnings?.[finite ? "changed" : "notFinite"];
+  }
+
   show() {
     const { ui, live, value } = this;
+    this.player.caption.warn(this.warning);
     if (!ui.typed.matches(":focus") || ui.typed.valueAsNumber !== value) {
       ui.typed.value = Number.isFinite(value) ? Number(value.toPrecision(5)) : "";
     }

@@ -28,9 +28,19 @@ export class Caption {
     );
   }
 
+  /** Keep room for some warnings. They share one place, and none shows until it is asked for. */
+  allowFor(warnings) {
+    this.ui.warnings.replaceChildren(...warnings.map((text) => span("", text)));
+  }
+
+  warn(text) {
+    for (const x of this.ui.warnings.children) x.classList.toggle("shown", x.textContent === text);
+  }
+
   /** Keep room for the tallest of some captions, so that nothing jumps from step to step. */
   reserve(captions) {
-    const { caption } = this.ui;
+    const { caption, hint } = this.ui;
+    hint.textContent = ""; // it would narrow the equations, but it stands beside none of them
     const lengths = new Map(captions.map((x) => [x, JSON.stringify(x).length]));
     const longest = captions.toSorted((a, b) => lengths.get(b) - lengths.get(a));
     caption.style.minHeight = "";
