@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from nn.data.tables import as_node, integers, numbers
 from nn.modules import calls, summaries
 from nn.modules.holdings import Holder, contents, is_ours, members, named, precision
 from nn.modules.inputs import further_input, is_plain_data, several, takes_integers
-from nn.modules.ownership import checked_members, watching
+from nn.modules.ownership import checked_members, watch, watched
 from nn.modules.predicting import predicted
 from nn.settings import flag
 from nn.spellings import OF_MODULES, checking_keywords, misspelt
@@ -53,17 +54,15 @@ class Module(Holder):
         if inputs and not (isinstance(inputs[0], Node) and not mode.engine.is_plain(inputs[0])):
             first, ids = self._first_input(inputs[0])
             inputs = (first, *inputs[1:])
-        if is_ours(self) and ids is None:
-            output = self.forward(*inputs, **options)
-        else:
-            with watching(self) as outputs:
-                try:
-                    output = self.forward(*inputs, **options)
-                except IndexError:  # as in `self.table[x]`, which floats cannot do
-                    if ids is None:
-                        raise
-                    output = self.forward(ids, *inputs[1:], **options)
-                outputs.append(output)
+        try:
+            if is_ours(self):
+                output = self.forward(*inputs, **options)
+            else:
+                output = watch(self, self.forward, inputs, options)
+        except IndexError:  # as in `self.table[x]`, which floats cannot do
+            if ids is None:
+                raise
+            output = watch(self, self.forward, (ids, *inputs[1:]), options)
         calls.record(self, inputs, options, output)
         return output
 
@@ -168,8 +167,12 @@ class Module(Holder):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if cls.__module__.startswith("nn.modules.") and "__init__" in vars(cls):
-            cls.__init__ = checking_keywords(cls.__init__)  # type: ignore[method-assign]
+        own = vars(cls)
+        if cls.__module__.startswith("nn.modules."):
+            if "__init__" in own:
+                cls.__init__ = checking_keywords(cls.__init__)  # type: ignore[method-assign]
+        elif type(own.get("forward")) is FunctionType:
+            cls.forward = watched(own["forward"])  # type: ignore[method-assign]
 
     if not TYPE_CHECKING:  # or a type checker would accept any attribute
 

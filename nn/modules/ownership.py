@@ -7,9 +7,10 @@ state. What `forward` stores is neither.
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
 from types import FunctionType, MethodType, ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def checked_members(module: Holder) -> list[Member]:
         leaves = {m.value for m in given if isinstance(m.value, Node)}
         for m in held:
             if not isinstance(m.value, Node):
-                _check_stranger(m, leaves)
+                _check_other_object(m, leaves)
             elif m.value.op and not m.is_stored and _is_computed_weight(m.value, leaves):
                 raise _computed(m)
     return given
@@ -69,14 +70,12 @@ def _computed(m: Member) -> TypeError:
     )
 
 
-def _check_stranger(m: Member, held: set[Node]) -> None:
+def _check_other_object(m: Member, held: set[Node]) -> None:
     """Look inside an object that modules do not look into, such as a set or a plain class."""
+    if isinstance(m.value, Holder | Noise | np.ndarray) or is_record(m.value):
+        return
     level, seen = [m.value], set()
-    for _ in range(
-        0
-        if isinstance(m.value, Holder | Noise | np.ndarray) or is_record(m.value)
-        else DEPTH_SEARCHED
-    ):
+    for _ in range(DEPTH_SEARCHED):
         objects, level = level, []
         for x in objects:
             if isinstance(x, Node) and x.trainable and x not in held:
@@ -102,21 +101,28 @@ def _referred_to(x: object) -> list[object]:
     return [getattr(x, name, None) for name in getattr(type(x), "__dataclass_fields__", ())]
 
 
-@contextmanager
-def watching(module: Holder) -> Iterator[list[object]]:
-    """Note what a user's `forward` does to the module. Append its output to the list."""
-    outputs: list[object] = []
-    if getattr(_running, "inside", False):  # an outer module is watching already
-        yield outputs
-        return
-    start, stateless = (
-        next(clock),
-        all(x.trainable for x in contents(module) if isinstance(x, Node)),
-    )
+def watched(forward: Callable[..., Any]) -> Callable[..., Any]:
+    """A user's `forward` method, made to run through `watch` even when it is called directly."""
+
+    @wraps(forward)
+    def method(self: Holder, /, *inputs: Any, **options: Any) -> Any:
+        return watch(self, forward, (self, *inputs), options)
+
+    return method
+
+
+def watch(
+    module: Holder, forward: Callable[..., Any], inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
+    """Run a user's `forward`, and note what it does to the module."""
+    if getattr(_running, "inside", False):  # an outer call is being watched already
+        return forward(*inputs, **options)
+    start = next(clock)
+    stateless = all(x.trainable for x in contents(module) if isinstance(x, Node))
     state = [] if stateless else [m for m in members(module) if _is_state(m)]
     _running.inside = True
     try:
-        yield outputs
+        output = forward(*inputs, **options)
     finally:
         _running.inside = False
         with _noting:
@@ -127,7 +133,8 @@ def watching(module: Holder) -> Iterator[list[object]]:
     if problems:
         raise problems[0]
     if mode.recording and held:
-        _check_old_nodes([m for m in held if m.value.order < start], outputs)
+        _check_old_nodes([m for m in held if m.value.order < start], output)
+    return output
 
 
 def _are_all_given(module: Holder, start: int) -> bool:
@@ -175,11 +182,11 @@ def _note_stored(stored: list[Member]) -> None:
         vars(owner)["_stored"] = nodes
 
 
-def _check_old_nodes(old: list[Member], outputs: list[object]) -> None:
+def _check_old_nodes(old: list[Member], output: object) -> None:
     """Refuse a node that is used like a weight, in call after call, and is not a parameter."""
     computed = [m for m in old if m.value.op and not m.is_stored]
     late = [m for m in old if m.value.trainable and m.is_stored and m.holder is vars(m.owner)]
-    used = set(forward_order(*nodes_in(outputs))) if computed or late else set()
+    used = set(forward_order(*nodes_in([output]))) if computed or late else set()
     for m in computed:
         if m.value in used and any(x.trainable for x in forward_order(m.value)):
             raise _computed(m)

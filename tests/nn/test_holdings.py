@@ -57,7 +57,7 @@ STORES = {
 
 
 @pytest.mark.parametrize("store", STORES)
-@pytest.mark.parametrize("how", ["predict", "no_grad", "recording", "fit"])
+@pytest.mark.parametrize("how", ["predict", "no_grad", "recording", "fit", "forward"])
 def test_what_forward_stores_is_never_a_parameter(store, how, tmp_path):
     def run(self, x):
         h = self.layer(x)
@@ -66,12 +66,23 @@ def test_what_forward_stores_is_never_a_parameter(store, how, tmp_path):
 
     model = Model(run, log=[])
     uses = {"predict": model.predict, "no_grad": no_grad()(model), "recording": model}
+    uses["forward"] = no_grad()(model.forward)
     for _ in range(2):
         uses.get(how, lambda x: nn.fit(model, x, Y, epochs=2))(X)
     assert paths(model) == paths(copy.deepcopy(model)) == ["layer.weight", "layer.bias"]
     assert nn.l2(1)(model).item() == pytest.approx(np.sum(model.layer.weight.data**2))
     nn.save(model, tmp_path / "m")
     assert_array_equal(nn.load(tmp_path / "m", into=Model(log=[])).predict(X), model.predict(X))
+
+
+def test_a_forward_that_is_added_to_the_class_later_is_watched_too():
+    class Late(Model):
+        pass
+
+    Late.forward = lambda self, x: vars(self).setdefault("hidden", self.layer(x))
+    model = Late()
+    model.predict(X)
+    assert paths(model) == ["layer.weight", "layer.bias"]
 
 
 def test_a_result_that_the_user_keeps_is_left_alone():
