@@ -13,7 +13,9 @@ from autograd.backward.deferred import input_leaf
 from autograd.graph.conversion import holds_nodes, stack_nested
 
 COLUMNS_SHOWN = 6
+FEW_ENTRIES = 1 << 15
 TEXT_COLUMNS = "Drop text columns, or encode them with nn.one_hot or pandas.get_dummies"
+_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 
 
 def column_names(data: Any) -> list[str] | None:
@@ -43,10 +45,13 @@ def numbers(
     array([[1., 1.],
            [3., 4.]])
     """
+    ready = type(data) is np.ndarray and data.dtype in _FLOATS and data.flags.c_contiguous
+    if ready and (dtype is None or data.dtype == dtype) and is_finite(data):
+        return data
     data = by_name(plain(data), name, columns)
     if hasattr(data, "toarray"):
         raise TypeError(f"{name} is a sparse matrix, and models need dense data. Use .toarray()")
-    if isinstance(data, np.ma.MaskedArray):
+    if _is_masked(data):
         data = np.ma.filled(data.astype(float), np.nan)
     # Columns of several types would meet in one array of Python objects, so read those one by one.
     mixed = hasattr(data, "iloc") and data.ndim == 2 and len(set(data.dtypes)) > 1
@@ -61,12 +66,19 @@ def numbers(
                     array[:, j] = _floats(np.asarray(column), dtype)
             else:
                 array = _floats(cells, dtype)
-            # The sum needs no memory, and is finite only if every cell is.
-            if math.isfinite(np.einsum("i->", array.ravel())) or np.isfinite(array).all():
-                return array
+        if is_finite(array):
+            return array
     except (TypeError, ValueError, OverflowError):
         pass
     raise ValueError(_bad_cells(data, name, np.dtype(dtype), for_text))
+
+
+def is_finite(array: np.ndarray) -> bool:
+    """Whether every entry is finite."""
+    if array.size < FEW_ENTRIES:
+        return np.count_nonzero(np.isfinite(array)) == array.size
+    with np.errstate(all="ignore"):  # the sum needs no memory, and is finite only if they all are
+        return math.isfinite(np.einsum("i->", array.ravel())) or bool(np.isfinite(array).all())
 
 
 def integers(data: Any, columns: Sequence[Any] | None = None, kinds: str = "iu") -> Any:
@@ -75,7 +87,7 @@ def integers(data: Any, columns: Sequence[Any] | None = None, kinds: str = "iu")
         return data if data.shape and data.dtype.kind in "iu" else None
     if type(data) is np.ndarray:
         return data if data.ndim and data.dtype.kind in kinds else None
-    if isinstance(data, np.ma.MaskedArray) or hasattr(data, "toarray"):
+    if _is_masked(data) or hasattr(data, "toarray"):
         return None
     data = by_name(data, "the input", columns)
     if hasattr(data, "columns") and any(getattr(t, "kind", "i") not in kinds for t in data.dtypes):
@@ -126,6 +138,10 @@ def check_rows(**tables: Any) -> int:
     if not len(leader):
         raise ValueError(f"{first} is empty. Check any filter or dropna() that produced it")
     return len(leader)
+
+
+def _is_masked(data: object) -> bool:
+    return isinstance(data, np.ndarray) and hasattr(data, "mask")  # np.ma is slow to import
 
 
 def _has_nodes(data: Any) -> bool:

@@ -44,6 +44,7 @@ def _table() -> dict[int, list[Call]]:
 
 class _Listener(threading.local):
     heard: list[tuple[Any, ...]] | None = None
+    paused = False
 
 
 _listener = _Listener()
@@ -59,18 +60,28 @@ def listening() -> Iterator[list[tuple[Any, ...]]]:
         _listener.heard = before
 
 
+@contextmanager
+def paused() -> Iterator[None]:
+    """Save the time of keeping the record, for graphs that no one will draw."""
+    before, _listener.paused = _listener.paused, True
+    try:
+        yield
+    finally:
+        _listener.paused = before
+
+
 def record(
     module: object, inputs: Sequence[object], options: dict[str, object], output: object
 ) -> None:
     if _listener.heard is not None:
         _listener.heard.append((module, inputs, options, output))
-    if not mode.recording or mode.engine.observed:
+    if _listener.paused or not mode.recording or mode.engine.observed:
         return
-    given, table = nodes_in([*inputs, *options.values()]), _table()
-    weak = [Weak(x) for x in given]
-    for node in [output] if isinstance(output, Node) else nodes_in([output]):
+    given = nodes_in([*inputs, *options.values()] if options else inputs)
+    weak, table = list(map(Weak, given)), _table()
+    for node in (output,) if isinstance(output, Node) else nodes_in([output]):
         key = id(node)
-        if node.op is not None and key not in map(id, given):  # made, and not just handed on
+        if node.op is not None and key not in map(id, given):  # made, and not only passed on
             call = Call(node, _forget)
             call.kind, call.module, call.inputs = type(module), Weak(module), weak
             call.table, call.key = table, key

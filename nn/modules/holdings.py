@@ -121,13 +121,20 @@ def contents(module: Holder) -> list[Any]:
     found: list[Any] = [module]
     holders, seen = [vars(module)], {id(module)}
     for holder in holders:
-        for key, x in _items(holder):
-            if type(x) in _ATOMS or key in OUR_NOTES:
+        if type(holder) is dict and OUR_NOTES.isdisjoint(holder):
+            values = list(holder.values())
+        else:
+            values = [x for key, x in _items(holder) if key not in OUR_NOTES]
+        for x in values:
+            if type(x) in _ATOMS or id(x) in seen:
                 continue
-            if isinstance(x, Node):
+            seen.add(id(x))
+            if isinstance(x, Holder):
                 found.append(x)
-            elif id(x) not in seen:
-                seen.add(id(x))
+                holders.append(vars(x))
+            elif isinstance(x, Node):
+                found.append(x)
+            else:
                 if isinstance(x, _KEPT):
                     found.append(x)
                 if (inside := _inside(x)) is not None:
@@ -137,7 +144,7 @@ def contents(module: Holder) -> list[Any]:
 
 def precision(held: list[Any]) -> np.dtype:
     """The dtype in which to hand a module its input: the widest among its `contents`."""
-    dtypes = {x.dtype for x in held if isinstance(x, (Tensor, np.ndarray))}
+    dtypes = {x.dtype for x in held if issubclass(type(x), (Tensor, np.ndarray))}
     return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
 
 

@@ -16,6 +16,8 @@ from nn.modules.holdings import Holder
 
 
 def is_plain_data(x: object) -> bool:
+    if isinstance(x, np.ndarray):
+        return not holds_nodes(x)
     array_like = isinstance(x, list | tuple | range | int | float) or hasattr(x, "__array__")
     return (array_like or hasattr(x, "toarray")) and not holds_nodes(x)
 

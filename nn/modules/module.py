@@ -16,7 +16,7 @@ from nn.modules import calls, summaries
 from nn.modules.holdings import Holder, contents, is_ours, members, named, precision
 from nn.modules.inputs import further_input, is_plain_data, several, takes_integers
 from nn.modules.ownership import checked_members, watch, watched
-from nn.modules.predicting import predicted
+from nn.modules.predicting import predicted, repeated
 from nn.settings import flag
 from nn.spellings import OF_MODULES, checking_keywords, misspelt
 
@@ -83,6 +83,8 @@ class Module(Holder):
 
     def predict(self, X: Any, *more: Any) -> Any:
         """The output as a NumPy array, or a tuple of them, as in `eval` mode and with no graph."""
+        if not more and (output := repeated(self, X)) is not None:
+            return output
         (x, *others), held = (X, *more) if more else several(self, X), contents(self)
         dtype, columns = precision(held), self.expected_columns()
         if is_plain_data(x):

@@ -14,10 +14,11 @@ import autograd
 from autograd import Node
 from autograd.compiler.worth import worth_compiling
 from autograd.engine import Engine
-from autograd.graph.modes import mode
+from autograd.graph.modes import mode, read_only
+from nn.data.tables import is_finite
 from nn.modules.chunks import chunks_for, joined
 from nn.modules.costs import Cost, counting
-from nn.modules.holdings import Holder
+from nn.modules.holdings import Holder, contents, precision
 from nn.modules.inputs import as_batch, output_nodes
 
 SHAPES_REMEMBERED = 16
@@ -34,10 +35,20 @@ class Use:
 class Native:
     """A model's compiled `forward`, or None if it does not compile. A copy starts with nothing."""
 
-    __slots__ = ("jitted",)
+    __slots__ = ("jitted", "variants")
 
     def __init__(self, jitted: Any = None) -> None:
         self.jitted = jitted
+        self.variants: dict[object, object] = {}
+        """By the shape and dtype of a single input, the compiled variant that last ran on it."""
+
+    def run(self, jitted: Any, inputs: Sequence[np.ndarray]) -> Any:
+        output = jitted(*inputs)
+        if not jitted.compiled:
+            self.jitted = None
+        elif len(inputs) == 1:
+            self.variants[inputs[0].shape, inputs[0].dtype] = jitted.latest
+        return _each(np.asarray, output)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, ()
@@ -46,10 +57,36 @@ class Native:
 _uses: WeakKeyDictionary[Holder, dict[object, Use]] = WeakKeyDictionary()
 
 
+def repeated(module: Holder, x: object) -> Any:
+    """The output if compiled code has run on such an array before, and otherwise None.
+
+    This leaves out the search for the model's precision. That cannot have changed while the same
+    variant runs, because `jit` watches the model.
+    """
+    native = vars(module).get("_native")
+    if not native or not native.jitted or type(x) is not np.ndarray or not _can_compile():
+        return None
+    jitted, variant = native.jitted, native.variants.get((x.shape, x.dtype))
+    if variant is None or not is_finite(x):
+        return None
+    with read_only():
+        output = native.run(jitted, [x])
+    if jitted.compiled and jitted.latest is variant:
+        return output
+    if x.dtype.kind != "f" or x.dtype == precision(contents(module)):
+        return output
+    native.variants.clear()
+    return None
+
+
+def _can_compile() -> bool:
+    return type(mode.engine) is Engine and not mode.nested
+
+
 def predicted(module: Holder, inputs: Sequence[Any]) -> Any:
     """The output as an array, or a tuple of arrays."""
     arrays = all(type(x) is np.ndarray for x in inputs)
-    if not arrays or type(mode.engine) is not Engine or mode.nested:
+    if not arrays or not _can_compile():
         return _arrays(_output(module, *inputs))
     size, rows = chunks_for(module, inputs), len(inputs[0])
     if size is None:
@@ -68,6 +105,8 @@ def _run(module: Holder, inputs: Sequence[np.ndarray], others: int) -> Any:
     if (use := uses.get(key)) is None:
         if len(uses) >= SHAPES_REMEMBERED:
             uses.clear()
+            if native := vars(module).get("_native"):
+                native.variants.clear()
         with counting() as cost:
             output = _output(module, *inputs)
         use = uses[key] = Use(cost)
@@ -78,9 +117,7 @@ def _run(module: Holder, inputs: Sequence[np.ndarray], others: int) -> Any:
             native = vars(module)["_native"] = Native(autograd.jit(partial(_output, module)))
         if jitted := native.jitted:
             use.runs = max(use.runs, others)
-            output = jitted(*inputs)
-            native.jitted = jitted if jitted.compiled else None
-            return _each(np.asarray, output)
+            return native.run(jitted, inputs)
     use.runs += 1
     return _arrays(_output(module, *inputs))
 

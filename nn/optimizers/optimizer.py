@@ -93,13 +93,14 @@ class Optimizer:
 
     def step(self) -> None:
         """Update the parameters from their `.grad`. One that no backward pass reached stays."""
-        if not any(p.has_grad for p in self.parameters):
+        gradients = [p.grad if p.has_grad else None for p in self.parameters]
+        if all(g is None for g in gradients):
             raise ValueError(
                 "no parameter has a gradient, so nothing would learn. Between zero_grad() and "
                 "step(), call backward() on a loss of model(X): model.predict(X) and no_grad() "
                 "record no graph. If the model is new, make a new optimiser for it"
             )
-        self.update([p.grad if p.has_grad else None for p in self.parameters])
+        self.update(gradients)
 
     @quietly
     def update(self, gradients: Sequence[Any]) -> None:
@@ -112,14 +113,15 @@ class Optimizer:
                 f"there are {len(self.parameters)} parameters but {len(gradients)} gradients. "
                 "Pass autograd.gradients(loss, optimizer.parameters)"
             )
-        places = [i for i, p in enumerate(self.parameters) if p.trainable]
-        if not places:
+        pairs = enumerate(zip(self.parameters, gradients))
+        found = {i: g for i, (p, g) in pairs if g is not None and p.trainable}
+        if not found and not any(p.trainable for p in self.parameters):
             raise ValueError(
                 "all the optimiser's parameters are frozen, so nothing would learn. Set "
                 "trainable = True on the layers to train"
             )
-        places = [i for i in places if gradients[i] is not None]
-        found = dict(zip(places, self._clipped([gradients[i] for i in places])))
+        if self.clip_value is not None or self.clip_norm is not None:
+            found = dict(zip(found, self._clipped(list(found.values()))))
         lr, t = self.lr, self.count.data + 1
         # Our own rules work entry by entry, so one call can serve many parameters.
         if mode.engine.observed or not type(self).rule.__module__.startswith("nn."):
@@ -129,7 +131,7 @@ class Optimizer:
                 for x, new in zip(leaves, self._next(lr, t, own, *[x.data for x in leaves])):
                     x.data = new
         else:
-            for group, packs in self._grouped(tuple(places)):
+            for group, packs in self._grouped(tuple(found)):
                 self._update_packed(lr, t, packs[0].join([found[i] for i in group]), packs)
         self.count.data = t
 

@@ -10,6 +10,7 @@ import numpy as np
 from autograd import Node
 from autograd.backward.general import BackwardPass
 from autograd.graph.modes import mode
+from nn.modules import calls
 from nn.modules.inputs import as_batch, each
 from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
@@ -93,5 +94,6 @@ class Eager:
     ) -> np.ndarray:
         starts = range(0, order.shape[1], batch_size)
         batches = (rows[i : i + batch_size] for rows in order for i in starts)
-        losses = [self(*[a.take(batch, axis=0) for a in arrays]) for batch in batches]
+        with calls.paused():
+            losses = [self(*[a.take(batch, axis=0) for a in arrays]) for batch in batches]
         return np.reshape(losses, (len(order), len(starts)))

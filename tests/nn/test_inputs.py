@@ -63,6 +63,23 @@ def test_predict_comes_to_be_compiled_and_sees_every_change(monkeypatch):
     assert all(np.array_equal(noting.predict(X), X + 1) for _ in range(8)) and len(seen) == 8
 
 
+def test_a_repeated_predict_checks_its_input_and_follows_the_models_precision(monkeypatch):
+    monkeypatch.setattr(predicting, "worth_compiling", lambda runs, *_: runs >= 1)
+    model = Function(lambda self, x: x / 3 @ self.weight, weight=Tensor(np.eye(2, dtype="f")))
+    x, searches = X.astype("f"), []
+    for _ in range(3):
+        model.predict(x)
+    with monkeypatch.context() as patch:
+        patch.setattr("nn.modules.module.contents", searches.append)
+        assert_allclose(model.predict(x), x / 3, rtol=1e-6)
+    assert not searches
+    with pytest.raises(ValueError, match="row 0 has a missing value"):
+        model.predict(x * np.float32("nan"))
+    model.weight = Tensor(np.eye(2))
+    for _ in range(3):
+        assert_allclose(model.predict(x), x.astype(float) / 3, rtol=1e-14)
+
+
 def test_a_compiled_model_knows_predict_from_training():
     dropout = nn.Dropout(0.5, seed=0)
     fast = autograd.jit(lambda x: dropout(x))
