@@ -1,4 +1,4 @@
-"""Checks on the settings that users pass, so that a slip is reported where it was made."""
+"""Checks on the settings that users pass, so that a mistake is reported where it was made."""
 
 from __future__ import annotations
 
@@ -24,6 +24,11 @@ def counts(name: str, value: Any, length: int, least: int = 1) -> tuple[int, ...
     if len(values) != length:
         raise ValueError(f"{name} must be one number, or a tuple of {length}, not {value!r}")
     return tuple([count(name, x, least) for x in values])
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    """A shape or a window's size as messages and tables write it, such as 3×4."""
+    return "×".join(map(str, shape))
 
 
 def flag(name: str, value: Any) -> bool:

@@ -51,6 +51,9 @@ OF_MODULES = {
     **_each("float double", "dtype=np.float32 or np.float64 when you make the layers"),
     **_each("children modules named_children", ".named_modules()"),
     **_each("register_parameter add_module", "a plain attribute: self.name = ..."),
+    **_each("in_features out_features", "inputs, outputs = layer.weight.shape"),
+    **_each("in_channels out_channels", "inputs, outputs = layer.weight.shape[-2:]"),
+    "apply": "a loop over .named_modules()",
     "register_buffer": "self.name = Tensor(array, trainable=False)",
     "state_dict": "nn.save(model, path), or dict(model.named_parameters())",
     "load_state_dict": "nn.load(path, into=model)",
@@ -66,6 +69,8 @@ OF_KEYWORDS = {
     "num_embeddings": "count",
     "nonlinearity": "activation",
     "p": "rate",
+    "padding_idx": "ignore_index= in the loss, and mask= in any attention layer",
+    "bidirectional": "a second layer, and give it x[:, ::-1]",
     "is_causal": "causal",
     "batch_first": "nothing, since the batch is always first",
     "num_layers": "several layers in a Sequential, with sequences=True in all but the last",
@@ -77,18 +82,23 @@ def misspelt(owner: str, name: str, table: Mapping[str, str]) -> AttributeError:
     return AttributeError(f"{owner} has no {name}, which is PyTorch's name. Write {table[name]}")
 
 
-def checking_keywords(init: Callable[..., None]) -> Callable[..., None]:
-    """A layer's `__init__`, with an error that translates PyTorch's keywords."""
+def checking_arguments(init: Callable[..., None]) -> Callable[..., None]:
+    """A layer's `__init__`, with errors that list its arguments and translate PyTorch's."""
 
     @wraps(init)
     def checked(self: object, *arguments: Any, **keywords: Any) -> None:
-        for name in keywords:
-            if name in OF_KEYWORDS:
-                ours = ", ".join(list(inspect.signature(init).parameters)[1:])
-                raise TypeError(
-                    f"{type(self).__name__} has no {name}, which is PyTorch's name. Write "
-                    f"{OF_KEYWORDS[name]}. Its arguments are {ours}"
-                )
+        signature, layer = inspect.signature(init), type(self).__name__
+        try:
+            signature.bind(self, *arguments, **keywords)
+        except TypeError as error:
+            problem = f"{layer}: {error}"
+        else:
+            problem = ""
+        if theirs := [name for name in keywords if name in OF_KEYWORDS]:
+            problem = str(misspelt(layer, theirs[0], OF_KEYWORDS))
+        if problem:
+            ours = ", ".join(list(signature.parameters)[1:])
+            raise TypeError(f"{problem}. Its arguments are {ours}")
         init(self, *arguments, **keywords)
 
     return checked

@@ -67,7 +67,7 @@ def _draw(classes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarra
     """A mask of `size` rows that has each class in proportion."""
     counts = np.bincount(classes)
     taken, remainder = np.divmod(counts * size, len(classes))
-    # Spare places go to the classes that rounding cost most, but last to one that would be emptied.
+    # Extra rows go to the classes with the largest remainders, but last to one that would be empty.
     queue = np.lexsort((rng.random(len(counts)), -remainder, taken + 1 >= counts, counts == 0))
     taken[queue[: size - taken.sum()]] += 1
     rank = np.empty(len(classes), int)
@@ -87,9 +87,8 @@ def _classes(y: Any, stratify: bool | None) -> np.ndarray:
         if cells.shape[1] == 1:
             codes = encode_labels(cells)[0]
         elif stratify or (numeric and np.all(cells.sum(axis=1) == 1)):
-            codes = np.unique(cells if numeric else cells.astype(str), axis=0, return_inverse=True)[
-                1
-            ]
+            comparable = cells if numeric else cells.astype(str)
+            codes = np.unique(comparable, axis=0, return_inverse=True)[1]
         else:
             codes = np.zeros(len(y), int)
         # Whole numbers that seldom repeat are measurements, not classes.

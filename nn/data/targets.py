@@ -80,6 +80,8 @@ def class_shares(prediction: Any, target: Any, ignore_index: int | None = None) 
         raise ValueError(
             f"the prediction has shape {prediction.shape}, so the target must be labels of shape "
             f"{tuple(batch)} or one-hot rows of the same shape, but it has shape {target.shape}"
+            + ". The classes must be on the last axis"
+            * (len(batch) > 1)
         )
     hits = target.reshape(*batch, 1) == np.arange(classes)
     if ignore_index is not None:

@@ -26,7 +26,7 @@ from nn.training.history import History
 
 
 class Learner(NamedTuple):
-    """What `partial_fit` carries on with."""
+    """What `partial_fit` continues with."""
 
     scaler: ZScore
     network: MLP
@@ -142,7 +142,7 @@ class Network(BaseEstimator):
             "validation": self.validation,
             "patience": self.patience if self.validation else None,
             "min_delta": self.tol,
-            "callbacks": [self._levelled_off] if self.patience and not self.validation else [],
+            "callbacks": [self._has_converged] if self.patience and not self.validation else [],
         }
         self.history_ = fit(
             network,
@@ -162,7 +162,7 @@ class Network(BaseEstimator):
     def _with_scaler(self, last: Any) -> Sequential:
         return Sequential(self._learner.scaler, *self._learner.network, last).eval()
 
-    def _levelled_off(self, model: Any, history: History) -> bool:
+    def _has_converged(self, model: Any, history: History) -> bool:
         patience = count("patience", self.patience)
         earlier, recent = history.loss[:-patience], history.loss[-patience:]
         return bool(earlier) and min(recent) > min(earlier) - self.tol

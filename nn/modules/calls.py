@@ -43,7 +43,7 @@ def _table() -> dict[int, list[Call]]:
 
 
 class _Listener(threading.local):
-    heard: list[tuple[Any, ...]] | None = None
+    noted: list[tuple[Any, ...]] | None = None
     paused = False
 
 
@@ -53,11 +53,11 @@ _listener = _Listener()
 @contextmanager
 def listening() -> Iterator[list[tuple[Any, ...]]]:
     """A list of (module, inputs, options, output) for each call that this thread makes."""
-    before, _listener.heard = _listener.heard, []
+    before, _listener.noted = _listener.noted, []
     try:
-        yield _listener.heard
+        yield _listener.noted
     finally:
-        _listener.heard = before
+        _listener.noted = before
 
 
 @contextmanager
@@ -73,8 +73,8 @@ def paused() -> Iterator[None]:
 def record(
     module: object, inputs: Sequence[object], options: dict[str, object], output: object
 ) -> None:
-    if _listener.heard is not None:
-        _listener.heard.append((module, inputs, options, output))
+    if _listener.noted is not None:
+        _listener.noted.append((module, inputs, options, output))
     if _listener.paused or not mode.recording or mode.engine.observed:
         return
     given = nodes_in([*inputs, *options.values()] if options else inputs)

@@ -36,8 +36,10 @@ def chunks_for(module: Holder, inputs: Sequence[np.ndarray]) -> int | None:
     rows = np.linspace(0, len(x) - 1, ROWS_TRIED, dtype=int)
     try:
         with counting() as cost:
-            whole = _run(module, inputs, rows)
-        if not _agree(whole, joined([_run(module, inputs, i) for i in (rows[:2], rows[2:])])):
+            whole = _output_for(module, inputs, rows)
+        if not _agree(
+            whole, joined([_output_for(module, inputs, i) for i in (rows[:2], rows[2:])])
+        ):
             return None
     except Exception:  # if the error is real, the run on all the rows shows it
         return None
@@ -45,7 +47,7 @@ def chunks_for(module: Holder, inputs: Sequence[np.ndarray]) -> int | None:
     return size if size < len(x) else None
 
 
-def _run(module: Holder, inputs: Sequence[np.ndarray], rows: Any) -> Any:
+def _output_for(module: Holder, inputs: Sequence[np.ndarray], rows: Any) -> Any:
     return output_nodes(module(*as_batch([x[rows] for x in inputs])))
 
 
@@ -68,4 +70,4 @@ def joined(outputs: list[Any]) -> Any:
 def output_in_chunks(module: Holder, inputs: Sequence[np.ndarray], size: int) -> Any:
     """The output as nodes, behind which a loss can still find the scores."""
     starts = range(0, len(inputs[0]), size)
-    return joined([_run(module, inputs, slice(i, i + size)) for i in starts])
+    return joined([_output_for(module, inputs, slice(i, i + size)) for i in starts])

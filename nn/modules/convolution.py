@@ -16,9 +16,9 @@ from autograd import Tensor
 from autograd.ops.windows import pad, windows
 from nn.data.tables import as_node
 from nn.modules.initialization import Initializer, Seed, initial_weight
-from nn.modules.layers import features
+from nn.modules.layers import checked_input
 from nn.modules.module import Module
-from nn.settings import count, counts
+from nn.settings import count, counts, shape_text
 
 Sizes = int | Sequence[int]
 """One number for all the axes, or one for each."""
@@ -53,7 +53,7 @@ class Convolution(Module):
     def patches(self, x: Tensor) -> Tensor:
         """The input under the filter at each place: (batch, *places, channels, *size)."""
         _check_axes(self, x, self.dimensions, channels=self.weight.shape[-2])
-        x = features(self, x, self.weight.shape[-2], self.weight.dtype)
+        x = checked_input(self, x, self.weight.shape[-2], self.weight.dtype)
         margins = self._margins(x.shape[-1 - self.dimensions : -1])
         if np.any(margins):
             x = pad(x, [(0, 0)] * (x.ndim - 1 - self.dimensions) + margins + [(0, 0)])
@@ -162,9 +162,9 @@ def _windows(layer: Module, x: Tensor, size: tuple[int, ...], stride: tuple[int,
     axes = range(x.ndim - 1 - len(size), x.ndim - 1)
     if any(x.shape[axis] < n for axis, n in zip(axes, size)):
         raise ValueError(
-            f"{layer!r} has a window of {_times(size)}, but its input is only "
-            f"{_times(x.shape[axes[0] : -1])} with any padding (shape {x.shape}, channels last). "
-            'Use a smaller size, fewer pooling layers, or padding="same" in the convolutions'
+            f"{layer!r} has a window of {shape_text(size)}, but its input is only "
+            f"{shape_text(x.shape[axes[0] : -1])} with any padding (shape {x.shape}, channels "
+            'last). Use a smaller size, fewer pooling layers, or padding="same" in the convolutions'
         )
     return windows(x, size, tuple(axes), step=stride)
 
@@ -199,7 +199,3 @@ def _checked_padding(padding: Sizes | str, dimensions: int) -> tuple[int, ...] |
 
 def _short(sizes: tuple[int, ...] | str) -> str:
     return repr(sizes[0] if len(set(sizes)) == 1 else sizes)
-
-
-def _times(sizes: tuple[int, ...]) -> str:
-    return "×".join(map(str, sizes))

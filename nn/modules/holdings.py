@@ -150,4 +150,5 @@ def precision(held: list[Any]) -> np.dtype:
 
 def is_ours(module: Holder) -> bool:
     """Whether its `forward` is one of `nn`'s own, which store nothing."""
-    return getattr(type(module).forward, "__module__", "").startswith("nn.modules.")
+    home = getattr(type(module).forward, "__module__", "")
+    return home.startswith("nn.modules.") and home != "nn.modules.module"  # where it only raises

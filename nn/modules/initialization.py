@@ -1,4 +1,4 @@
-"""Starting weights, scaled so that signals neither grow nor fade from layer to layer."""
+"""Starting weights, scaled so that signals neither grow nor vanish from layer to layer."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Seed = int | np.random.Generator | None
 
 
 def he(inputs: int, outputs: int, seed: Seed = None) -> np.ndarray:
-    """Normal, with variance 2 / inputs: the 2 makes up for the half that ReLU sets to 0.
+    """Normal, with variance 2 / inputs: the 2 corrects for the half that ReLU sets to 0.
 
     >>> he(3, 2, seed=0).shape
     (3, 2)

@@ -16,7 +16,7 @@ from nn.settings import amount
 from nn.settings import count as whole_number
 
 
-def features(layer: Module, data: ArrayLike, inputs: int, dtype: DTypeLike) -> Tensor:
+def checked_input(layer: Module, data: ArrayLike, inputs: int, dtype: DTypeLike) -> Tensor:
     """The layer's input as a Tensor of that dtype, with that many features on its last axis."""
     x = as_node(data)
     if not x.shape or x.shape[-1] != inputs:
@@ -61,7 +61,7 @@ class Linear(Module):
         self.bias: Any = Tensor(np.zeros(outputs), dtype=dtype) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        y = features(self, x, self.weight.shape[0], self.weight.dtype) @ self.weight
+        y = checked_input(self, x, self.weight.shape[0], self.weight.dtype) @ self.weight
         return y if self.bias is None else y + self.bias
 
     def __repr__(self) -> str:
@@ -88,7 +88,7 @@ class RBF(Module):
         self.centres = Tensor(np.random.default_rng(seed).normal(size=shape), dtype=dtype)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = features(self, x, self.centres.shape[0], self.centres.dtype)
+        x = checked_input(self, x, self.centres.shape[0], self.centres.dtype)
         return np.linalg.norm(x.reshape(*x.shape, 1) - self.centres, axis=-2)
 
     def __repr__(self) -> str:
@@ -140,6 +140,11 @@ class Embedding(Module):
         self.weight = initial_weight(init, *shape, seed, dtype)
 
     def forward(self, ids: np.ndarray | Tensor) -> Tensor:
+        if isinstance(ids, str):
+            raise TypeError(
+                f"{self!r} takes whole numbers, not text. Number the tokens first: "
+                "ids, tokens = nn.encode_labels(list(text))"
+            )
         rows, floats = len(self.weight), ids.dtype.kind == "f"
         wrong = (ids < 0) | (ids >= rows)  # NumPy would count a negative id from the end
         refuse(

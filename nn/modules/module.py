@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FunctionType
@@ -18,7 +19,7 @@ from nn.modules.inputs import further_input, is_plain_data, several, takes_integ
 from nn.modules.ownership import checked_members, watch, watched
 from nn.modules.predicting import predicted, repeated
 from nn.settings import flag
-from nn.spellings import OF_MODULES, checking_keywords, misspelt
+from nn.spellings import OF_MODULES, checking_arguments, misspelt
 
 
 class Module(Holder):
@@ -125,16 +126,18 @@ class Module(Holder):
     def trainable(self, trainable: bool) -> None:
         modules = [module for _, module in self.named_modules()]
         if flag("trainable", trainable):
-            ours = {leaf for _, leaf in named(self, Node)}
-            for module in modules:
-                for leaf in ours.intersection(vars(module).pop("_frozen", ())):
-                    leaf.trainable = True
+            leaves = {leaf for _, leaf in named(self, Node)}
+            frozen = [x for module in modules for x in vars(module).pop("_frozen", ())]
+            for leaf in leaves.intersection(frozen):
+                leaf.trainable = True
+            if not frozen:
+                _warn_of_frozen_weights(self)
             return
         for module in modules:
-            leaves = [m.value for m in members(module) if isinstance(m.value, Node)]
-            frozen = set(module._frozen or ())
-            chosen = [x for x in leaves if x.trainable or x in frozen]
-            vars(module)["_frozen"] = chosen if leaves else ()
+            own = [m.value for m in members(module) if isinstance(m.value, Node)]
+            already = set(module._frozen or ())
+            chosen = [x for x in own if x.trainable or x in already]
+            vars(module)["_frozen"] = chosen if own else ()
         for leaf in self._frozen or ():
             leaf.trainable = False
 
@@ -165,14 +168,14 @@ class Module(Holder):
         return summaries.summary(self, X)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}()"
+        return summaries.one_line(self)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         own = vars(cls)
         if cls.__module__.startswith("nn.modules."):
             if "__init__" in own:
-                cls.__init__ = checking_keywords(cls.__init__)  # type: ignore[method-assign]
+                cls.__init__ = checking_arguments(cls.__init__)  # type: ignore[method-assign]
         elif type(own.get("forward")) is FunctionType:
             cls.forward = watched(own["forward"])  # type: ignore[method-assign]
 
@@ -195,6 +198,17 @@ class Module(Holder):
                     return
                 del self._lent[name]
             object.__setattr__(self, name, value)
+
+
+def _warn_of_frozen_weights(module: Module) -> None:
+    for m in members(module):
+        if m.key == "weight" and isinstance(m.value, Node) and not m.value.trainable:
+            warnings.warn(
+                f"trainable = True changed nothing. {m.path} was frozen as a leaf, and not with "
+                "its module, so it is still frozen. Set trainable = True on that leaf",
+                stacklevel=4,
+            )
+            return
 
 
 @contextmanager

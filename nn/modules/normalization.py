@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from autograd import Tensor
-from nn.modules import layers
+from nn.modules.layers import checked_input
 from nn.modules.module import Module
 from nn.settings import amount, count
 
@@ -38,7 +38,7 @@ class LayerNorm(Normalization):
     """
 
     def forward(self, x: Tensor) -> Tensor:
-        x = layers.features(self, x, self.weight.size, self.weight.dtype)
+        x = checked_input(self, x, self.weight.size, self.weight.dtype)
         return self.normalized(x, x.mean(axis=-1, keepdims=True), x.var(axis=-1, keepdims=True))
 
 
@@ -68,7 +68,7 @@ class BatchNorm(Normalization):
         self.running_var = Tensor(np.ones(self.weight.shape), dtype=dtype, trainable=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = layers.features(self, x, self.weight.size, self.weight.dtype)
+        x = checked_input(self, x, self.weight.size, self.weight.dtype)
         if not (self.training and self.trainable):
             return self.normalized(x, self.running_mean, self.running_var)
         n, others = x.size // self.weight.size, tuple(range(x.ndim - 1))

@@ -1,4 +1,4 @@
-"""What `predict` does with its inputs: cut them into chunks, and compile when that will pay."""
+"""What `predict` does with its inputs: cut them into chunks, and compile when that saves time."""
 
 from __future__ import annotations
 

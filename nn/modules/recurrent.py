@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 from autograd import Tensor, sigmoid, stack
 from nn.modules.activations import Activation
 from nn.modules.initialization import Initializer, Seed, initial_weight
-from nn.modules.layers import features
+from nn.modules.layers import checked_input
 from nn.modules.module import Module
 from nn.settings import count, flag
 
@@ -29,6 +29,7 @@ class Recurrence(Module, Generic[State]):
     """
 
     gates = 1
+    paired_state = False
 
     def __init__(
         self,
@@ -58,12 +59,15 @@ class Recurrence(Module, Generic[State]):
 
     def states(self, x: Tensor, state: State | None = None) -> list[State]:
         """The state after each step. To continue a sequence, pass the last one as `state`."""
-        x = features(self, x, len(self.weight), self.weight.dtype)
+        x = checked_input(self, x, len(self.weight), self.weight.dtype)
         if x.ndim < 2 or not x.shape[-2]:
             raise ValueError(
                 f"{self!r} takes sequences, of shape (time, inputs) or (batch, time, inputs), "
-                f"but its input has shape {x.shape}. Add a time axis"
+                f"but its input has shape {x.shape}. "
+                + ("Add a time axis" if x.ndim < 2 else "Give it at least one time step")
             )
+        if state is not None:
+            self._check_state(state, (*x.shape[:-2], len(self.recurrent_weight)))
         driven = x @ self.weight  # every time step in one product
         driven = driven if self.bias is None else driven + self.bias
         states = []
@@ -72,12 +76,25 @@ class Recurrence(Module, Generic[State]):
             states.append(state)
         return states
 
+    def _check_state(self, state: State, wanted: tuple[int, ...]) -> None:
+        """A state with a further axis would broadcast, and the output would gain that axis."""
+        is_pair = self.paired_state and isinstance(state, tuple | list) and len(state) == 2
+        if self.paired_state and not is_pair:
+            raise TypeError("an LSTM's state is a pair. Pass (h, c), such as layer.states(x)[-1]")
+        for shape in map(np.shape, state if is_pair else [state]):
+            if shape not in (wanted, wanted[-1:], (1, wanted[-1])[-len(wanted) :]):
+                raise ValueError(
+                    f"for this input, {self!r} needs a state of shape {wanted}, not {shape}. Pass "
+                    "layer.states(x)[-1], or leave the state out to start from zeros"
+                )
+
     def forward(self, x: Tensor, state: State | None = None) -> Tensor:
         outputs = [s[0] if isinstance(s, tuple) else s for s in self.states(x, state)]
         return stack(outputs, axis=-2) if self.sequences else outputs[-1]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self.weight)}, {len(self.recurrent_weight)})"
+        sizes = f"{len(self.weight)}, {len(self.recurrent_weight)}"
+        return f"{type(self).__name__}({sizes}{', sequences=True' * self.sequences})"
 
 
 class Recurrent(Recurrence[Tensor]):
@@ -118,14 +135,13 @@ class LSTM(Recurrence[tuple[Tensor, Tensor]]):
     """
 
     gates = 4
+    paired_state = True
 
     def prepare(self) -> None:
-        if self.bias is not None:  # start by remembering, so that gradients reach early steps
+        if self.bias is not None:  # an open forget gate, so that gradients reach early steps
             self.bias.data = np.repeat([0, 1, 0, 0], len(self.recurrent_weight))
 
     def step(self, driven: Tensor, state: tuple[Tensor, Tensor] | None) -> tuple[Tensor, Tensor]:
-        if state is not None and not (isinstance(state, tuple | list) and len(state) == 2):
-            raise TypeError("an LSTM's state is a pair. Pass (h, c), such as layer.states(x)[-1]")
         total = driven if state is None else driven + state[0] @ self.recurrent_weight
         i, f, g, o = np.split(total, 4, axis=-1)
         c = sigmoid(i) * np.tanh(g)

@@ -15,6 +15,7 @@ from nn.modules import calls
 from nn.modules.holdings import Holder, is_ours, members
 from nn.modules.inputs import each, output_nodes, several
 from nn.modules.ownership import checked_members
+from nn.settings import shape_text
 
 
 class LayerCall(NamedTuple):
@@ -35,10 +36,10 @@ def calls_during(model: Holder) -> Iterator[list[LayerCall]]:
     for member in members(model):
         paths.setdefault(id(member.value), []).append(member.path)
     found: list[LayerCall] = []
-    with calls.listening() as heard:
+    with calls.listening() as noted:
         yield found
     before = Counter[int]()
-    for layer, *rest in heard:
+    for layer, *rest in noted:
         if places := paths.get(id(layer)):
             found.append(LayerCall(places[before[id(layer)] % len(places)], layer, *rest))
             before[id(layer)] += 1
@@ -85,15 +86,27 @@ def summary(model: Holder, X: Any = None) -> str:
     rows = [["path", "layer", "shapes", "parameters", "output" if outputs else ""]]
     for path, module in modules.items():
         if owned[path] or not any(other and owner_of(other, modules) == path for other in modules):
-            shapes = [f"{name} {_times(p.shape)}".strip() for name, p in owned[path]]
+            shapes = [f"{name} {shape_text(p.shape)}".strip() for name, p in owned[path]]
             while len(shapes) > 4 or (len(shapes) > 2 and len(", ".join(shapes)) > 40):
                 shapes[-2:] = ["…"]
             counted = _counted([p for _, p in owned[path]])
-            rows.append([path, repr(module), ", ".join(shapes), counted, outputs.get(path, "")])
+            rows.append([path, _title(module), ", ".join(shapes), counted, outputs.get(path, "")])
     leaves = [p for listed in owned.values() for _, p in listed]
     rows.append(["total", "", "", _counted(leaves), outputs.get("", "")])
     widths = [max(map(len, column)) for column in zip(*rows)]
     return Table("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+
+
+def one_line(model: Holder) -> str:
+    """The model's class, with the path of each innermost layer and the layer itself."""
+    modules = shown_modules(model)
+    outer = {"", *[owner_of(path, modules) for path in modules if path]}
+    layers = {path: x for path, x in modules.items() if path not in outer and not _is_chain(x)}
+    return f"{type(model).__name__}({', '.join(f'{p}={_title(x)}' for p, x in layers.items())})"
+
+
+def _is_chain(module: Holder) -> bool:
+    return is_ours(module) and "layers" in vars(module)
 
 
 def shown_modules(model: Holder) -> dict[str, Holder]:
@@ -102,7 +115,7 @@ def shown_modules(model: Holder) -> dict[str, Holder]:
     for m in members(model):
         if isinstance(m.value, Holder) and m.path == m.first_path:
             owner = modules[owner_of(m.path, modules)]
-            if not is_ours(owner) or "layers" in vars(owner):
+            if not is_ours(owner) or _is_chain(owner):
                 modules[m.path] = m.value
     return modules
 
@@ -115,14 +128,16 @@ def owner_of(path: str, modules: dict[str, Holder]) -> str:
     return owner
 
 
+def _title(module: Holder) -> str:
+    """The modules inside a user's module have their own rows, so its row leaves them out."""
+    lists_them = type(module).__repr__.__qualname__ == "Module.__repr__"
+    return f"{type(module).__name__}()" if lists_them else repr(module)
+
+
 def _counted(leaves: list[Node]) -> str:
     fixed = sum(p.size for p in leaves if not p.trainable)
     return f"{sum(p.size for p in leaves) - fixed:,}" + f" (+{fixed:,} not trained)" * bool(fixed)
 
 
 def _shapes(output: Any) -> str:
-    return ", ".join(_times(x.shape) for x in each(output_nodes(output)))
-
-
-def _times(shape: tuple[int, ...]) -> str:
-    return "×".join(map(str, shape))
+    return ", ".join(shape_text(x.shape) for x in each(output_nodes(output)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -86,6 +86,12 @@ class Optimizer:
     def steps(self) -> int:
         """How many updates it has made."""
         return int(self.count.data)
+
+    @property
+    def param_groups(self) -> NoReturn:
+        raise AttributeError(
+            "an optimiser has no param_groups, which is PyTorch's name. Read or set optimizer.lr"
+        )
 
     def zero_grad(self) -> None:
         for p in self.parameters:
@@ -200,6 +206,11 @@ def _leaves(parameters: Parameters) -> list[Any]:
             "__init__. If all are frozen, set trainable = True on the layers to train"
         )
     for i, p in enumerate(listed):
+        if isinstance(p, dict):
+            raise TypeError(
+                "an optimiser has no parameter groups. For several rates, make an optimiser for "
+                "each group, and call step() on each in your own loop"
+            )
         if not isinstance(p, Node) or p.op is not None:
             found = f"the result of {p.op}" if isinstance(p, Node) else f"a {type(p).__name__}"
             raise TypeError(

@@ -1,4 +1,4 @@
-"""The optimisers. Each is one rule, and takes the same steps as its namesake in PyTorch.
+"""The optimisers. Each is one rule, and takes the same steps as PyTorch's of the same name.
 
 `p` is a parameter, `g` its gradient and `t` the step's number, from 1. Every optimiser also takes
 `weight_decay`, `clip_norm` and `clip_value`.
@@ -132,7 +132,7 @@ class Adadelta(Optimizer):
 class Adam(Optimizer):
     """m ← β₁·m + (1 − β₁)·g;  v ← β₂·v + (1 − β₂)·g²;  p ← p − lr·m̂ / (√v̂ + eps).
 
-    m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ) make up for starting at 0.
+    m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ) correct the bias from starting at 0.
 
     >>> from autograd import Value
     >>> x = Value(3)

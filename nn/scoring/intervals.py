@@ -31,13 +31,12 @@ class PredictionInterval:
         rank = math.ceil(round((n + 1) * coverage, 9))
         if rank > n:
             raise ValueError(
-                f"{n} held-out examples cannot vouch for a coverage of {coverage}. Hold out at "
+                f"{n} held-out examples are too few for a coverage of {coverage}. Hold out at "
                 f"least {math.ceil(round(coverage / (1 - coverage), 9))}, or ask for less"
             )
         prediction = numbers(model.predict(X), "the prediction")
-        self.radius = np.sort(abs(aligned(prediction, numbers(y, "y")) - prediction), axis=0)[
-            rank - 1
-        ]
+        errors = abs(aligned(prediction, numbers(y, "y")) - prediction)
+        self.radius = np.sort(errors, axis=0)[rank - 1]
 
     def predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The lower and the upper bounds, each shaped like the model's prediction."""

@@ -136,7 +136,7 @@ def cross_entropy(
     if not _is_output_of(SOFTMAX, p):
         _check_range(p, "softmax")
         total = p.sum(axis=-1)
-        refuse(abs(total - 1) > 1e-3, total, _NOT_PROBABILITIES % ("sums to", "softmax"))
+        refuse(abs(total - 1) > 1e-3, total, _not_probabilities("sums to", "softmax"))
     if sample_weight is None and class_weight is None and ignore_index is None:
         return probabilities.cross_entropy(p, y)
     by_class = None if ignore_index is None else y.sum(axis=-1)
@@ -145,10 +145,13 @@ def cross_entropy(
     return _average(probabilities.cross_entropy(p, y, mean=False), sample_weight, by_class)
 
 
-_NOT_PROBABILITIES = (
-    "this loss takes probabilities, but row {row} of the prediction %s {value}. Pass "
-    'from_logits=True if these are raw scores, or end the model with "%s"'
-)
+def _not_probabilities(verb: str, activation: str) -> str:
+    loss = "cross_entropy" if activation == "softmax" else "binary_cross_entropy"
+    return (
+        f"this loss takes probabilities, but row {{row}} of the prediction {verb} {{value}}. Pass "
+        f'from_logits=True if these are raw scores, or end the model with "{activation}". In fit, '
+        f"write loss=functools.partial(nn.{loss}, from_logits=True)"
+    )
 
 
 def _predicted(prediction: Any, infinite: bool = False) -> Any:
@@ -166,7 +169,7 @@ def _error(prediction: Any, target: Any) -> Any:
 
 
 def _check_range(p: Any, activation: str) -> None:
-    refuse((p < 0) | (p > 1), p, _NOT_PROBABILITIES % ("holds", activation))
+    refuse((p < 0) | (p > 1), p, _not_probabilities("holds", activation))
 
 
 def _is_output_of(activation: Op, p: Any) -> bool:

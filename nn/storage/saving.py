@@ -1,4 +1,4 @@
-"""Saving a model as one safetensors file. docs/saving.md sets out the format."""
+"""Saving a model as one safetensors file. docs/saving.md describes the format."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def load(
 
 
 class _MismatchError(Exception):
-    """The file is sound, but does not hold what was asked for."""
+    """The file is valid, but does not hold what was asked for."""
 
 
 def _from_version_1(contents: dict[str, Any], model: Module) -> dict[str, Any]:
@@ -198,8 +198,8 @@ def _check_match(model: Module, held: list[Member], contents: Any, arrays: Array
     stored = {m.path for m in everything(model) if m.is_stored}
     if missing := sorted(wanted.keys() - saved - {*contents["stored"]}):
         raise _MismatchError(f"has no {missing[0]}, which the model needs. {repair}")
-    if spare := sorted(saved - wanted.keys() - stored - _unmade(model, contents).keys()):
-        raise _MismatchError(f"holds {spare[0]}, for which the model has no place. {repair}")
+    if extra := sorted(saved - wanted.keys() - stored - _unmade(model, contents).keys()):
+        raise _MismatchError(f"holds {extra[0]}, for which the model has no place. {repair}")
     for member in held:
         if member.path in wanted and member.path in saved:
             shape, found = np.shape(wanted[member.path]), arrays[member.path].shape
@@ -223,7 +223,7 @@ def _activations(description: dict[str, Any]) -> list[str]:
 
 
 def _fill(model: Module, held: list[Member], contents: dict[str, Any], arrays: Arrays) -> None:
-    names, resting, unfitted = contents["feature_names"], contents["eval"], contents["unfitted"]
+    names, in_eval, unfitted = contents["feature_names"], contents["eval"], contents["unfitted"]
     for member in held:
         x, saved = member.value, arrays.get(member.first_path)
         if saved is None:
@@ -244,6 +244,6 @@ def _fill(model: Module, held: list[Member], contents: dict[str, Any], arrays: A
     for path, module in model.named_modules():
         if path in contents["frozen"]:
             vars(module)["_frozen"] = [leaves[x] for x in contents["frozen"][path] if x in leaves]
-        module.training, module.feature_names = path not in resting, names.get(path)
+        module.training, module.feature_names = path not in in_eval, names.get(path)
         if isinstance(module, Scaler):
             module.fitted = path not in unfitted

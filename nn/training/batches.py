@@ -92,7 +92,7 @@ class Stream:
     def peek(self) -> tuple[Any, Any] | None:
         """The next batch, which is left to be taken."""
         self.waiting = self.waiting or list(islice(self.pairs, 1))
-        return _as_batch(self.waiting[0]) if self.waiting else None
+        return _batch_of(self.waiting[0]) if self.waiting else None
 
     def draw(self, epochs: int) -> bool:
         """Whether there is anything left. A list or the like starts again; an iterator cannot."""
@@ -104,7 +104,7 @@ class Stream:
         total, rows, reason = 0.0, 0, ""
         pairs, self.waiting = chain(self.waiting, self.pairs), []
         for pair in islice(pairs, self.steps_per_epoch):
-            batch = self.reader.read(*_as_batch(pair), f"item {self.taken}'s ", whole=False)
+            batch = self.reader.read(*_batch_of(pair), f"item {self.taken}'s ", whole=False)
             self.taken += 1
             total, rows = total + float(step(*batch)) * len(batch[0]), rows + len(batch[0])
             reason = reason or step.reason
@@ -115,7 +115,7 @@ class Stream:
         return np.array([total / rows]), reason
 
 
-def _as_batch(pair: Any) -> tuple[Any, Any]:
+def _batch_of(pair: Any) -> tuple[Any, Any]:
     """A pair is one example if its x is flat or its y is one number, and otherwise a batch."""
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise TypeError(

@@ -102,7 +102,7 @@ class Reader:
         """Whether the output for the rows that were tried depends on any of these."""
         return not set(parameters).isdisjoint(forward_order(*each(self.output)))
 
-    def strays(self) -> list[Node]:
+    def outside_weights(self) -> list[Node]:
         """The trainable leaves behind that output, that the model did not hold or make."""
         graph = forward_order(*each(self.output))
         return [x for x in graph if x.trainable and x.order < self.began and x not in self.held]

@@ -1,4 +1,4 @@
-"""What one call of `fit` leaves on the model, so that the next with that optimiser carries on."""
+"""What one call of `fit` leaves on the model, so that the next with that optimiser continues."""
 
 from __future__ import annotations
 

@@ -29,7 +29,12 @@ from nn.training.fits import Compiled, Fits, fits_of
 from nn.training.history import History
 from nn.training.lending import Lending
 from nn.training.progress import Progress
-from nn.training.refusals import check_rate, check_up_to_date, checked_optimizer, warn_of_strays
+from nn.training.refusals import (
+    check_rate,
+    check_up_to_date,
+    checked_optimizer,
+    warn_of_outside_weights,
+)
 from nn.training.run import Callback, Run
 from nn.training.step import Eager, Loss, Penalty, loss_of, make_step
 from nn.training.validation import OPS_IN_A_LOSS, Validation
@@ -68,7 +73,7 @@ def fit(
         loss: `loss(prediction, target)`. By default, the one that suits the model's last
             activation: a cross-entropy after a softmax or a sigmoid, and otherwise `mse`. With
             several outputs it may be a list, and the losses are added.
-        optimizer: Adam by default. Passing the same one again carries the run on.
+        optimizer: Adam by default. Passing the same one again continues the run.
         epochs: Passes over the data: 100 by default, or for a stream, one.
         batch_size: Rows in each step. None is the full batch.
         steps_per_epoch: For a stream, how many of its pairs count as an epoch.
@@ -80,7 +85,7 @@ def fit(
         callbacks: After each epoch, `callback(model, history)` is called. True stops the run.
         seed: Decides the shuffling, the validation rows and the dropout.
         jit: Whether to compile the step. By default it does, unless the run is tiny.
-        progress: Whether to show a bar. By default it does for slow runs that someone is watching.
+        progress: Whether to show a bar. By default it does for slow runs in a terminal or notebook.
 
     >>> from nn import SGD, LinearRegression
     >>> model = LinearRegression(1)
@@ -153,8 +158,8 @@ def fit(
 
     check_up_to_date(model, optimizer, fits.left_out, sample_loss)
     check_rate(optimizer, steps)
-    warn_of_strays(optimizer, reader.strays())
-    # Counting the optimiser's earlier steps, a loop of tiny fits comes to be compiled too.
+    warn_of_outside_weights(optimizer, reader.outside_weights())
+    # Counting the optimiser's earlier steps, a loop of tiny fits is compiled too, in the end.
     step, lending = _step(reader, penalty, optimizer, fits, jit, optimizer.steps + steps, rows)
     run = Run(model, optimizer, step, lending, source, validate, patience, min_delta, callbacks)
     if reader.columns is not None:
@@ -172,7 +177,7 @@ def fit(
             "the graph. In forward, use them as they are, with no .data, .item() or predict()"
         )
     if by_default and history.stopped == "finished":
-        _warn_if_cut_short(history, run.furthest_move(), optimizer.lr)
+        _warn_if_too_short(history, run.furthest_move(), optimizer.lr)
     return history
 
 
@@ -202,8 +207,8 @@ def _step(
     return kept.jitted, kept.lending
 
 
-def _warn_if_cut_short(history: History, moved: float, lr: float) -> None:
-    """Adam moves a weight by about `lr` a step at most. One that never slowed has far to go."""
+def _warn_if_too_short(history: History, moved: float, lr: float) -> None:
+    """Adam moves a weight by about `lr` a step at most. One at that speed has not converged."""
     if moved > 0.9 * lr * history.steps and history.loss[-1] > 0.9 * history.loss[0] > 0:
         warnings.warn(
             f"the loss fell only from {history.loss[0]:.4g} to {history.loss[-1]:.4g}, because "

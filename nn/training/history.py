@@ -21,7 +21,7 @@ class History:
     """The epoch with the lowest validation loss."""
     stopped: str = ""
     """Why it ended: "finished", "early stopping", "callback", "interrupted", "diverged", or
-    "stream ended" if an iterator ran out before the epochs did."""
+    "stream ended" if an iterator ended before the last epoch."""
 
     @property
     def epochs(self) -> int:
@@ -51,6 +51,6 @@ class History:
 
 
 class DivergenceError(FloatingPointError):
-    """Training blew up. The model has its last finite weights, and `.history` the run so far."""
+    """Training diverged. The model has its last finite weights, and `.history` the run so far."""
 
     history: History

@@ -29,9 +29,9 @@ class Lending:
         if not inputs or not (candidates := _float_attributes(model)):
             return
         try:
-            twin = copy.deepcopy(model).train()
-            copies = _float_attributes(twin)
-            twin(*as_batch(inputs))
+            trial = copy.deepcopy(model).train()
+            copies = _float_attributes(trial)
+            trial(*as_batch(inputs))
         except Exception:  # then the step runs eagerly, and shows any error itself
             return
         for m, other in zip(candidates, copies):
@@ -62,7 +62,7 @@ class Lending:
     def _lend(self) -> None:
         for m, in_place in self.arrays:
             leaves, array = self.leaves[id(m.owner)], m.holder.get(m.key)
-            if m.key in leaves and _fits(array, leaves[m.key]):
+            if m.key in leaves and _has_form_of(array, leaves[m.key]):
                 leaves[m.key].data = m.holder.pop(m.key)
                 self.taken.append((m, array if in_place else np.empty_like(array)))
             else:
@@ -78,7 +78,7 @@ class Lending:
         self.taken.clear()
 
 
-def _fits(array: object, leaf: Tensor) -> bool:
+def _has_form_of(array: object, leaf: Tensor) -> bool:
     return type(array) is np.ndarray and (array.shape, array.dtype) == (leaf.shape, leaf.dtype)
 
 

@@ -44,10 +44,8 @@ class Objective:
         if not callable(loss):
             raise TypeError(f"loss must be a function such as nn.mse, not {loss!r}")
         self.output, self.rows, self.columns = output, rows, column_keys(y)
-        self.kind, self.built_in = (
-            loss.func if isinstance(loss, partial) else loss,
-            is_built_in(loss),
-        )
+        self.kind = loss.func if isinstance(loss, partial) else loss
+        self.built_in = is_built_in(loss)
         options = dict(getattr(loss, "keywords", {})) if self.built_in else {}
         self.ignore_index = options.get("ignore_index")
         self.shared = shared
@@ -72,7 +70,7 @@ class Objective:
     def _check_output(self) -> None:
         if self.output.op is STEP and self.kind not in _ON_SIGNS:
             raise ValueError(
-                "the model ends in a step, whose slope is 0, so this loss could teach it nothing. "
+                "the model ends in a step, whose slope is 0, so it could not learn from this loss. "
                 'Use loss=nn.perceptron_loss or nn.hinge, or end the model with "sigmoid"'
             )
         if self.output.shape[:1] != (self.rows,):
@@ -87,21 +85,21 @@ class Objective:
         targets = numbers(y, name, first.dtype, self.columns, for_text=TEXT_LABELS)
         if not self.built_in:
             return self._for_own_loss(targets, np.asarray(plain(y)).dtype.kind in "iu")
-        # Have all the labels looked at now, beside a prediction that is harmless.
-        harmless = np.broadcast_to(first.dtype.type(0.5), (len(targets), *first.shape[1:]))
+        # Check all the labels now, against a prediction that is always valid.
+        valid = np.broadcast_to(first.dtype.type(0.5), (len(targets), *first.shape[1:]))
         if self.kind is losses.cross_entropy:
-            if targets.size * first.shape[-1] != harmless.size or first.ndim < 2:
-                class_shares(harmless, targets, self.ignore_index)
+            if targets.size * first.shape[-1] != valid.size or first.ndim < 2:
+                class_shares(valid, targets, self.ignore_index)
                 return targets
             if first.shape[-1] > 1:
                 check_labels(targets, first.shape[-1], self.ignore_index)
-            class_shares(harmless[:1], targets[:1], self.ignore_index)  # which checks the shapes
+            class_shares(valid[:1], targets[:1], self.ignore_index)  # which checks the shapes
             if whole and np.all(targets == self.ignore_index):
                 raise ValueError(f"every label in {name} is ignore_index, so nothing would count")
             return targets.astype(np.int32)
         if whole and self.kind in (losses.binary_cross_entropy, *_ON_SIGNS):
             with no_grad():
-                self.kind(harmless, targets)
+                self.kind(valid, targets)
         return targets
 
     def _for_own_loss(self, targets: np.ndarray, are_integers: bool) -> np.ndarray:

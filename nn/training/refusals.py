@@ -46,10 +46,10 @@ def check_up_to_date(
     held = set(optimizer.parameters)
     leaves = {leaf: path for path, leaf in named(model, Node)}
     missing = [x for x in leaves if x.trainable and x not in held]
-    if thawed := [x for x in left_out if x in set(missing)]:
+    if unfrozen := [x for x in left_out if x in set(missing)]:
         raise ValueError(
-            f"{leaves[thawed[0]]} was frozen when the optimiser was made, so it would still not be "
-            f"trained. {_MAKE_A_NEW_ONE}"
+            f"{leaves[unfrozen[0]]} was frozen when the optimiser was made, so it would still not "
+            f"be trained. {_MAKE_A_NEW_ONE}"
         )
     others = held - leaves.keys()
     if missing and others and not others <= set(forward_order(sample_loss())):
@@ -60,11 +60,11 @@ def check_up_to_date(
         )
 
 
-def warn_of_strays(optimizer: Optimizer, strays: list[Node]) -> None:
+def warn_of_outside_weights(optimizer: Optimizer, outside: list[Node]) -> None:
     """A weight that only a function refers to is no parameter. It may be meant as a constant."""
     held = set(optimizer.parameters)
-    if strays := [x for x in strays if x not in held]:
-        name = strays[0].label or f"a trainable leaf of shape {strays[0].shape}"
+    if outside := [x for x in outside if x not in held]:
+        name = outside[0].label or f"a trainable leaf of shape {outside[0].shape}"
         warnings.warn(
             f"the model uses {name}, but does not hold it, so it will not be trained or saved. "
             "Keep it, or its layer, in an attribute of an nn.Module: a lambda or a global variable "

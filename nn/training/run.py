@@ -23,8 +23,8 @@ Callback = Callable[[Any, History], Any]
 
 SECONDS_AT_ONCE = 0.1
 """How long native code runs before Python looks at the losses and moves the progress bar."""
-BLOWN_UP = 1e9
-"""A loss this many times the first epoch's is on its way to infinity."""
+DIVERGED = 1e9
+"""A loss this many times the first epoch's counts as divergence."""
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Run:
             raise
         limit = math.inf
         if self.source.repeats:
-            limit = BLOWN_UP * max(1.0, abs(history.loss[0] if history.loss else losses[0].item()))
+            limit = DIVERGED * max(1.0, abs(history.loss[0] if history.loss else losses[0].item()))
         if np.isfinite(losses).all() and losses.max() <= limit and self._finite():
             if reason:
                 done = history.epochs
@@ -132,7 +132,7 @@ class Run:
             steps = self.optimizer.steps - self.start
             kept = f"step {steps}" if steps else "before this fit"
         symptom = f"the loss reached {loss:.3g}"
-        if math.isfinite(loss) and not (done and loss > BLOWN_UP):
+        if math.isfinite(loss) and not (done and loss > DIVERGED):
             symptom = "the weights or their gradients overflowed"
         error = DivergenceError(
             f"training diverged in epoch {done + 1}: {symptom}. The model keeps its weights from "

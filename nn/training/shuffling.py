@@ -1,4 +1,4 @@
-"""A run's randomness. The next fit carries on with it, so that two fits equal one long one."""
+"""A run's randomness. The next fit continues with it, so that two fits equal one long one."""
 
 from __future__ import annotations
 
