@@ -1,4 +1,4 @@
-"""The gradient of an input batch, which is worked out only if someone asks for it.
+"""The gradient of an input batch, which is computed only if someone asks for it.
 
 A layer that is given a plain array makes a leaf for it. Training never needs that leaf's gradient,
 and it costs as much as the first layer's weights' does.

@@ -149,8 +149,12 @@ def backward(root: Node, seed: Any = None) -> None:
         node._grad = Deferred(root, node, lambda root, x: gradients(root, [x], seed)[0])
 
 
-def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
+def gradients(
+    root: Node, wrt: Sequence[Node], seed: Any = None, *, as_nodes: bool = False
+) -> list[Any]:
     """The gradient of `root` with respect to each node of `wrt`. No `.grad` is changed.
+
+    They are plain numbers, unless `as_nodes` asks for nodes that can be differentiated in turn.
 
     >>> from autograd import Value
     >>> a, b = Value(3), Value(2)
@@ -160,7 +164,7 @@ def gradients(root: Node, wrt: Sequence[Node], seed: Any = None) -> list[Any]:
     for x in (root, *wrt):
         if mode.engine.is_plain(x):
             raise TypeError(f"gradients takes nodes, not a {type(x).__name__}. Use grad for those")
-    as_nodes = mode.nested or not mode.engine.is_plain(seed)
+    as_nodes = as_nodes or mode.nested or not mode.engine.is_plain(seed)
     found = BackwardPass([root], wrt).run([(root, checked_seed(root, seed))], as_nodes)
     results, seen = [], set()
     for x in wrt:

@@ -1,8 +1,8 @@
 """Keeping NaN out of the gradient when it comes from entries that the result does not use.
 
 `where` drops one branch, and a write drops what it overwrites. A dropped entry has gradient 0, but
-0 × NaN is NaN. Treating every 0 × NaN as 0 would hide real trouble, as in sqrt(x)**2 at 0. So, in
-graphs that drop entries and only there, the backward pass also works out which entries are *live*:
+0 × NaN is NaN. Treating every 0 × NaN as 0 would hide a real error, as in sqrt(x)**2 at 0. So, in
+graphs that drop entries and only there, the backward pass also finds which entries are *live*:
 those that reach the root.
 """
 
@@ -41,7 +41,7 @@ class Masks:
             uses = self.live_uses.pop(node)
             mask = None if node.order in self.all_live else uses > 0
             if isinstance(mask, Node):
-                # Masking a product costs more products, so compiled code bets on not needing to.
+                # Masking a product costs more products, so compiled code assumes none, and checks.
                 if node.op.product and mask._numbers.all() and mask.all():
                     mask = None
             elif mask is True or (mask is not False and np.all(mask)):

@@ -8,11 +8,11 @@ through `out` at the rate
 That product is the *contribution* of the edge from `out` to `x`, and the op's rule computes it. If
 `x` is used several times, its gradient is the sum of the contributions from all its uses.
 
-So a node can hand its gradient on only when all its uses have contributed. Every use was made later
+So a node can pass its gradient on only when all its uses have contributed. Every use was made later
 than the node, so it is enough to take the nodes from the latest to the earliest. That is a reverse
 topological order.
 
-`general.py` does the same for graphs that have Tensors in them.
+`general.py` does the same for all other graphs: those with Tensors, or with a rule that is None.
 """
 
 from __future__ import annotations
@@ -60,5 +60,5 @@ def contribution(node: Any, i: int) -> float:
         if node._y_seen is None:
             return rule(node._grad, node._numbers, node._x_seen)
         return rule(node._grad, node._numbers, node._x_seen, node._y_seen)
-    except ArithmeticError:  # Python refuses 1 / 0; `pull` runs the same rule on NumPy's floats
+    except ArithmeticError:  # Python refuses 1 / 0, so run the same rule on NumPy's floats
         return float(node.op.pull(i, node._grad, node._numbers, node.operands, {}))

@@ -45,7 +45,7 @@ class Specialisation:
         return self.obstacle if self.wait > 0 else ""
 
     def failed(self, run: RealRun, why: str) -> None:
-        """The next call may go another way, so try again, but ever more rarely."""
+        """The next call may go another way, so try again, but less and less often."""
         self.obstacle, self.on_nodes = why, run.on_nodes
         self.wait, self.failures = min(8**self.failures, LONGEST_WAIT), self.failures + 1
         self.until_changed = None if run.changed_state else run.observer.snapshot

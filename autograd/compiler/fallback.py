@@ -26,7 +26,7 @@ def run(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
 
 
 def run_either_way(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
-    """The function's result as plain data. It gets nodes if it turns out to need them."""
+    """The function's result as plain data. It gets nodes if it needs them."""
     try:
         result = run(f, call, on_nodes)
     except AttributeError as error:
@@ -42,7 +42,7 @@ def to_node(x: Any) -> Any:
 
 
 def asks_for_a_node(error: BaseException) -> bool:
-    """Whether the error comes of something like `x.tanh()` on a plain number or array."""
+    """Whether the error is caused by something like `x.tanh()` on a plain number or array."""
     if not isinstance(error, AttributeError):
         return False
     if isinstance(error.obj, int | float):
@@ -51,6 +51,6 @@ def asks_for_a_node(error: BaseException) -> bool:
 
 
 def surely_needs_nodes(f: Callable[..., Any], objects: list[Any]) -> bool:
-    """Whether a run on plain data is bound to fail, perhaps after some side effect."""
+    """Whether a run on plain data must fail, perhaps after some side effect."""
     simple = type(f) is types.FunctionType and not objects
     return simple and not _ONLY_ON_NODES.isdisjoint(methods_of_parameters(f.__code__))

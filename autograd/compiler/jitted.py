@@ -32,11 +32,11 @@ from autograd.transforms import trees
 
 MOST_SIGNATURES = 64
 FREE_ATTEMPTS = 10
-"""Further ones are earned: by 8 calls that run compiled code, or by 256 that do not."""
+"""One more is allowed after 8 calls that run compiled code, or after 256 that do not."""
 WORTH_A_WARNING = 1.0
 """Seconds spent in eager calls."""
 NESTED = "it was called on nodes, inside another transform, or under debug()"
-TOO_CLOSE = "a condition is so close that rounding decides it"
+TOO_CLOSE = "rounding decides a condition, or it asks whether two arrays are the same object"
 
 
 class Jitted:
@@ -108,6 +108,8 @@ class Jitted:
         return self(*args, **kwargs)
 
     def _run(self, variant: Variant, numbers: Any, arrays: Any) -> Any:
+        if variant.others is not None and len({*map(id, arrays)} - variant.others) < len(arrays):
+            return None
         machine = variant.machine()
         found = machine.call(numbers, arrays)
         variant.idle.append(machine)
@@ -202,7 +204,8 @@ class Jitted:
         if run.error is None:
             return run
         wants_nodes = fallback.asks_for_a_node(run.error)
-        if not needs_nodes and (wants_nodes or not run.obstacle):
+        may_want_them = not (run.obstacle or isinstance(run.error, ArithmeticError))
+        if not needs_nodes and (wants_nodes or may_want_them):
             run.take_back()
             second = RealRun(self.f, call, known.objects, on_nodes=True)
             if second.error is None:

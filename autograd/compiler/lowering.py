@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -18,6 +19,8 @@ from autograd.compiler.llvm.arithmetic import ON_FLOATS, ON_INTEGERS
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
 from autograd.compiler.plan import PythonCall
 from autograd.compiler.trace import Traced
+from autograd.ops import linalg, shapes
+from autograd.ops.decompositions import cholesky
 from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
 
@@ -33,7 +36,8 @@ _NATIVE = {
 }
 ARITHMETIC = {BUILT_IN[name] for name in ("add", "subtract", "multiply", "divide")}
 # A matrix product beyond this goes to NumPy's BLAS, which blocks for every level of cache.
-LARGEST_PRODUCT = 1 << 28
+# A program that calls Python has no threads of its own, so it sends smaller ones too.
+LARGEST_PRODUCT, LARGEST_ON_ONE_THREAD = 1 << 28, 1 << 22
 
 is_native = _NATIVE.__contains__
 
@@ -42,10 +46,15 @@ class Lowering:
     def __init__(self, builder: Any, inputs: dict[Traced, Any]) -> None:
         self.b, self.lowered = builder, inputs
         self.guards: list[Any] = []
+        self.inverses: dict[Traced, Traced] = {}
+        self.largest = LARGEST_PRODUCT
 
     def run(self, nodes: Sequence[Traced]) -> None:
         lowered, b = self.lowered, self.b
         scalar = getattr(b, "scalar", None)
+        self.inverses = {x.inputs[0]: x for x in nodes if x.op is linalg.inv}
+        if not all(x.same_as is not None or is_native(x.op) for x in nodes):
+            self.largest = LARGEST_ON_ONE_THREAD
         for node in nodes:
             if node.op is None or node.same_as is not None:
                 lowered[node] = self.cast(node.same_as, node.dtype)
@@ -73,7 +82,7 @@ class Lowering:
     def _lower(self, node: Any, op: Op) -> Any:
         name, x, dtype, b = op.name, node.inputs[0], node.dtype, self.b
         if not is_native(op):
-            return self._call(node)
+            return (op is linalg.solve_op and self._by_inverse(node)) or self._call(node)
         if name in _CASTS:
             same = shape_of(x) == node.shape
             return (
@@ -152,16 +161,16 @@ class Lowering:
 
     def _product(self, node: Any) -> Any:
         """Line both inputs up on one grid of axes, multiply, and sum over the shared axes."""
-        shapes = [shape_of(x) for x in node.inputs]
-        left, right, result = node.params.get("terms") or _matmul_terms(*map(len, shapes))
+        given = [shape_of(x) for x in node.inputs]
+        left, right, result = node.params.get("terms") or _matmul_terms(*map(len, given))
         letters = result + "".join(c for c in left if c not in result)
         sizes = dict.fromkeys(letters, 1)
-        for letter, n in zip(left + right, shapes[0] + shapes[1]):
+        for letter, n in zip(left + right, given[0] + given[1]):
             sizes[letter] = n if n != 1 else sizes[letter]
         grid = tuple(sizes.values())
         reused = node.size > max(node.shape, default=1)
         of_windows = any(getattr(x, "op", None) is BUILT_IN["windows"] for x in node.inputs)
-        if reused and math.prod(grid) > LARGEST_PRODUCT and len(grid) <= 4 and not of_windows:
+        if reused and math.prod(grid) > self.largest and len(grid) <= 4 and not of_windows:
             return self._call(node)
         factors = [
             self.b.view(self.cast(x, node.dtype), _on_grid(shape_of(x), term, letters))
@@ -169,6 +178,22 @@ class Lowering:
         ]
         products = self.b.map("multiply", node.dtype, grid, *factors)
         return self.b.reduce("add", products, tuple(range(len(result), len(grid))), node.shape)
+
+    def _by_inverse(self, node: Any) -> Any:
+        """A Cholesky factor's gradient needs its inverse, which then solves systems as well."""
+        (factor, right), turned = node.inputs, False
+        while getattr(factor, "op", None) is shapes.transpose_op and factor.ndim == 2:
+            factor, turned = factor.inputs[0], turned != (factor.params["axes"] == (1, 0))
+        if node.ndim != 2 or getattr(factor, "op", None) is not cholesky:
+            return None
+        if factor not in self.inverses:
+            return None
+        inverse = self.inverses[factor]
+        self.lowered[inverse] = self._call(inverse)
+        terms = {"terms": ("ki" if turned else "ik", "kj", "ij")}
+        return self._product(
+            replace(node, op=linalg.einsum_op, inputs=(inverse, right), params=terms)
+        )
 
     def _index(self, node: Any, key: tuple[Any, ...]) -> Any:
         x = self.cast(node.inputs[0], node.dtype)
@@ -212,9 +237,7 @@ class Lowering:
                 picked,
             )
             safe = b.map("minimum", INDEX, index.shape, picked, b.constant(shape[axis] - 1, INDEX))
-            safe = b.map(
-                "maximum", INDEX, index.shape, safe, zero
-            )  # no stray memory, whatever comes
+            safe = b.map("maximum", INDEX, index.shape, safe, zero)  # never read outside the array
             inside = b.map(
                 "cast", FLOAT, index.shape, b.map("equal", BOOL, index.shape, safe, picked)
             )

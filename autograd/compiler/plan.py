@@ -106,7 +106,7 @@ class Step(NamedTuple):
     kernel: Any
     places: list[Place]
     parts: int = 1
-    """The kernel's outer loop has this many independent turns, which threads may share."""
+    """The kernel's outer loop has this many independent iterations, which threads may share."""
     cycles: float = 0
     """A rough estimate of its cost."""
     period: int = 1

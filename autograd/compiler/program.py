@@ -101,7 +101,7 @@ class Program:
         self.cycles = sum(step.cycles + 20 for step in self.steps)
         kernels = [step.kernel for step in self.steps if not callable(step.kernel)]
         self.calls_python = len(kernels) < len(self.steps)
-        # Python steps may start NumPy's own threads, which would fight ours for the cores.
+        # Python steps may start NumPy's own threads, which would compete with ours for the cores.
         shared = not self.calls_python and self.cycles > WORTH_WAKING * (1 if batched else 5)
         self.threads = [
             max(1, min(thread_count(), step.parts, int(step.cycles / WORTH_SHARING) * shared))

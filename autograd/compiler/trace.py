@@ -82,3 +82,15 @@ class Trace:
                     if type(x) is Traced:
                         needed.add(x)
         return entries[::-1], [x for x in self.captured if x in needed]
+
+
+def agree(x: Any, y: Any) -> bool:
+    """Whether two numbers or arrays are equal to rounding, in their own precision."""
+    x, y = np.asarray(x), np.asarray(y)
+    if x.shape != y.shape or np.array_equal(x, y):
+        return x.shape == y.shape
+    if x.dtype.kind != "f" or y.dtype.kind != "f":
+        return False
+    tolerance = 1000 * max(np.finfo(x.dtype).eps, np.finfo(y.dtype).eps)
+    scale = np.abs(x[np.isfinite(x)]).max(initial=0)
+    return bool(np.allclose(x, y, tolerance, tolerance * scale, equal_nan=True))

@@ -1,6 +1,6 @@
 """The engine that turns one run of a function into a `Trace`.
 
-The function's floats and arrays are replaced by *stand-ins*: nodes that play the part of plain
+The function's floats and arrays are replaced by *stand-ins*: nodes that act as plain
 data, so that what is done to them is seen. An `if` on one becomes a guard. Assignments to `.data`
 and `.grad` become outputs. Anything that compiled code could not repeat ends the trace.
 """
@@ -16,11 +16,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from autograd.backward.totals import conform, zeros_like
+from autograd.compiler import callers
 from autograd.compiler.definitions import DEFINITIONS
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import ARITHMETIC, is_native
-from autograd.compiler.trace import Port, Trace, Traced, Untraceable
+from autograd.compiler.trace import Port, Trace, Traced, Untraceable, agree
 from autograd.engine import Engine
+from autograd.graph import recording
 from autograd.graph.conversion import fitted
 from autograd.graph.modes import clock, mode, switched
 from autograd.graph.node import Node
@@ -28,17 +30,19 @@ from autograd.graph.recording import alias, as_leaf
 from autograd.graph.tensor import Tensor, new_tensor
 from autograd.graph.value import Value
 from autograd.journal import Journal
-from autograd.ops import elementwise, indexing
-from autograd.ops.op import Op, shape_of
+from autograd.ops import elementwise, indexing, logic
+from autograd.ops.op import Op, Params, shape_of
 
 MOST_NODES = 5_000_000
-OUR_PACKAGES = ("autograd", "nn", "viz")
 _MAY_RAISE = {
     elementwise.divide,
     elementwise.power,
     elementwise.remainder,
     elementwise.floor_divide,
 }
+
+_DIFFER_ON_BOOLS = {elementwise.add, elementwise.subtract, logic.invert}
+"""Python's bools give integers for these, and NumPy's give bools."""
 
 one_at_a_time = threading.RLock()
 """Held while tracing, which changes how nodes are hashed."""
@@ -62,6 +66,7 @@ class Tracer(Journal):
         self._handed_out: dict[tuple[int, str], Node] = {}  # what `.data` and `.grad` returned
         self._port_of: dict[int, Port] = {}
         self._inlining: set[Op] = set()
+        self._linked: set[int] = set()  # views at traced indices, and their bases
 
     def stop_tracing(self, reason: str) -> NoReturn:
         self.refusal = self.refusal or reason
@@ -136,6 +141,13 @@ class Tracer(Journal):
 
     # The seam where ops are recorded
 
+    def apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Any:
+        try:
+            return recording.apply(op, inputs, params)
+        except Exception as error:  # the function may catch it, but no guard could test for it
+            self.refusal = self.refusal or f"its {op.name} raises {type(error).__name__}"
+            raise
+
     def keep(self, node: Any) -> Any:
         op, entries, plain = node.op, self.entries, True
         inputs = list(node._inputs if isinstance(node, Tensor) else node.inputs)
@@ -148,15 +160,24 @@ class Tracer(Journal):
         else:
             entry = self._described(node, op, tuple(inputs))
             self._examine(node, entry)
+        if not entry.is_array and op in _DIFFER_ON_BOOLS:
+            self._check_not_bools(inputs)
         entries[node.order] = entry
         self.trace.tape.append(entry)
         if len(self.trace.tape) > MOST_NODES:
             self.stop_tracing(f"its graph has more than {MOST_NODES:,} nodes")
         if plain or op.discrete:
             self.plain.add(node.order)
-            if op in _MAY_RAISE and not entry.is_array:
+            if op in _MAY_RAISE and not entry.is_array and callers.is_users_operator():
                 self.may_raise.append(node)
         return node if mode.recording else as_leaf(node)
+
+    def _check_not_bools(self, inputs: list[Any]) -> None:
+        if (
+            all(type(x) is Traced and x.dtype == bool for x in inputs)
+            and callers.is_users_operator()
+        ):
+            self.stop_tracing("it uses +, - or ~ on truth values. Write `or`, `not` or np.where")
 
     def _examine(self, node: Any, entry: Traced) -> None:
         op = node.op
@@ -169,6 +190,15 @@ class Tracer(Journal):
                     "a mask picks entries, so a shape depends on the data; use np.where"
                 )
             self.trace.lookups += [entry] if indices else []
+            if (
+                op is indexing.index
+                and node.shape
+                and indices
+                and not any(x.shape for x in indices)
+            ):
+                source = node._inputs[0]  # in NumPy, the result would be a view of it
+                base = source._view.base if getattr(source, "_view", None) else source
+                self._linked |= {node.order, getattr(base, "order", 0)}
         if not is_native(op) and op not in self._inlining:
             entry.same_as = self._inline(node, entry)
 
@@ -206,11 +236,17 @@ class Tracer(Journal):
                 self.entries[inputs[i].order] = source
         return tuple(inputs)
 
+    def require_no_errors(self) -> None:
+        """Guard that each result in `may_raise` is finite, or not, as it is now."""
+        for node in self.may_raise:
+            finite = logic.isfinite(node)
+            self.trace.guards.append((self.entry_of(finite), bool(finite._numbers)))
+
     def truth(self, node: Node) -> bool:
         entry, truth = self.entry_of(node), bool(node._numbers)
         self.trace.guards.append((entry, truth))
         if not self._inlining:
-            self.trace.conditions.append(f"the condition at {_asking_line()} is {truth}")
+            self.trace.conditions.append(f"the condition at {callers.asking_line()} is {truth}")
         return truth
 
     def is_plain(self, x: object) -> bool:
@@ -305,6 +341,8 @@ class Tracer(Journal):
     def replacing(self, base: Tensor) -> None:
         if id(base) in self._given or base.order < self.start:
             self.stop_tracing("it changes an argument or a captured array in place")
+        if base.order in self._linked:
+            self.stop_tracing("it writes to an array after taking a row at a computed index")
 
     def wrote(self, base: Tensor) -> None:
         if id(base) in self._port_of:
@@ -319,30 +357,9 @@ def _own(x: Any) -> Any:
     return x.copy() if isinstance(x, np.ndarray) else x
 
 
-def _asking_line() -> str:
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("autograd."):
-        frame = frame.f_back
-    return f"line {frame.f_lineno} of {frame.f_code.co_qualname}"
-
-
 def _watched_hash(node: Node) -> int:
     """A node is hashed by its identity, but the number that it stands for would be by its value."""
     engine = mode.engine
-    if engine.traces and node.order in engine.plain:
-        caller = sys._getframe(1).f_globals.get("__name__", "")
-        if caller.partition(".")[0] not in OUR_PACKAGES:
-            engine.stop_tracing("it uses a traced number as a key, or puts one in a set")
+    if engine.traces and node.order in engine.plain and callers.is_users(sys._getframe(1)):
+        engine.stop_tracing("it uses a traced number as a key, or puts one in a set")
     return object.__hash__(node)
-
-
-def agree(x: Any, y: Any) -> bool:
-    """Whether two numbers or arrays are equal to rounding, in their own precision."""
-    x, y = np.asarray(x), np.asarray(y)
-    if x.shape != y.shape or np.array_equal(x, y):
-        return x.shape == y.shape
-    if x.dtype.kind != "f" or y.dtype.kind != "f":
-        return False
-    tolerance = 1000 * max(np.finfo(x.dtype).eps, np.finfo(y.dtype).eps)
-    scale = np.abs(x[np.isfinite(x)]).max(initial=0)
-    return bool(np.allclose(x, y, tolerance, tolerance * scale, equal_nan=True))

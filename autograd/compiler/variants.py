@@ -21,14 +21,13 @@ from autograd.compiler.fallback import Call
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.signatures import describe, result_builder, substitute
-from autograd.compiler.trace import Untraceable
-from autograd.compiler.tracer import Tracer, agree
+from autograd.compiler.trace import Untraceable, agree
+from autograd.compiler.tracer import Tracer
 from autograd.engine import Engine
 from autograd.graph.modes import switched
 from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor, new_tensor
 from autograd.journal import Journal
-from autograd.ops import logic
 from autograd.transforms import trees
 from autograd.transforms.derivatives import as_plain_data
 
@@ -41,6 +40,8 @@ class Variant:
     build_result: Callable[[Any, Any], Any]
     snapshot: Snapshot
     """What the function read besides its arguments. The program holds while that is unchanged."""
+    others: set[int] | None = None
+    """If the code uses `is`: the ids of the arrays that it read, which no argument may be."""
     idle: list[Machine] = field(default_factory=list)
 
     def machine(self) -> Machine:
@@ -107,7 +108,9 @@ class RealRun:
             array = port.node._numbers if port.field == "data" else port.node._grad
             if array is not None and any(array is x or array is x.base for x in held):
                 raise Untraceable("it changes a node whose array it also holds under another name")
-        return Variant(Program(tracer.trace, results, batched), build_result, observer.snapshot)
+        others = set(map(id, held)) if observer.compares_identity else None
+        program = Program(tracer.trace, results, batched)
+        return Variant(program, build_result, observer.snapshot, others)
 
     def _trace(self, f: Any, tracer: Tracer, observer: Observer, batched: bool) -> tuple[Any, ...]:
         args, kwargs = call = stand_ins(self.call, tracer, self.on_nodes)
@@ -117,9 +120,7 @@ class RealRun:
         try:
             with tracer.listening(), np.errstate(all="ignore"):
                 result = observer.observe(lambda: f(*args, **kwargs), is_real=False)
-                if observer.catches:  # an error that it would catch must send the call back to it
-                    for node in tracer.may_raise:
-                        bool(logic.isfinite(node))
+                tracer.require_no_errors()
                 build_result = result_builder(_one_number(result) if batched else result, nodes)
                 results = list(map(tracer.entry_of, nodes))
                 numbers = [Engine.as_plain(tracer, x._numbers) for x in nodes]

@@ -1,4 +1,4 @@
-"""The one rule for whether compiling a function will pay. Importing it does not load LLVM.
+"""The one rule for whether compiling a function will save time. Importing it does not load LLVM.
 
 It goes by counts and not by the clock, so that a program takes the same path on every run.
 """

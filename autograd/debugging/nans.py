@@ -91,7 +91,7 @@ def _is_at_fault(node: Node) -> bool:
 def find_nan(root: Node) -> Culprit | None:
     """The first op that made a NaN or an inf, forward or else backward, or None if none did.
 
-    Trouble in entries that `where` or a write throws away is ignored. So is an infinity that you
+    A NaN in entries that `where` or a write drops is ignored. So is an infinity that you
     wrote yourself, such as a mask's, unless it reaches the root. No `.grad` is changed.
 
     >>> from autograd import Value

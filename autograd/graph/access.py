@@ -1,4 +1,4 @@
-"""Getting at a node's numbers: reading, assigning, converting, printing and copying them.
+"""Access to a node's numbers: reading, assigning, converting, printing and copying them.
 
 Whatever `no_grad`, `debug` or `jit` may need to see goes through `mode.engine`.
 """
@@ -118,7 +118,9 @@ class Access(Operators):
         return self.peek()
 
     def _refuse(self, problem: str) -> NoReturn:
-        mode.engine.stop_tracing("it needs a plain float or array, as math.sin and np.asarray do")
+        mode.engine.stop_tracing(
+            "it needs plain numbers, as math.sin and a write to np.zeros(n) do"
+        )
         raise GradientError(problem)
 
     def _check_leaf(self, consequence: str) -> None:
@@ -140,14 +142,16 @@ class Access(Operators):
             f"turning a {type(self).__name__} into a float would drop its gradient. For the plain "
             "number, as in printing, use x.item(). For math.sin(x), write np.sin(x), and likewise "
             "for other functions. To store it in an array, make the array with np.zeros_like(x) "
-            "or np.zeros(shape, like=x)"
+            "(it takes shape= too) or np.zeros(shape, like=x)"
         )
 
     def __int__(self) -> int:
         return int(self.item())
 
     def __round__(self, decimals: int = 0) -> Self:
-        return elementwise.round_to(self, decimals)
+        if mode.engine.is_plain(self):
+            mode.engine.stop_tracing("it calls round, which rounds unlike NumPy. Use np.round")
+        return self.round(decimals)
 
     __floor__, __ceil__ = vars(Operators)["floor"], vars(Operators)["ceil"]
     __iadd__, __isub__ = _in_place(operator.add), _in_place(operator.sub)

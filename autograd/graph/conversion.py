@@ -44,9 +44,13 @@ def as_floats(data: Any, dtype: Any = None) -> np.ndarray:
         array = array.astype(float)
     if array.dtype.kind not in "fiub":
         found = {"c": "complex numbers", "U": "text", "S": "text"}.get(array.dtype.kind)
+        repair = "Convert them to floats first"
+        if array.dtype == object and not array.ndim:
+            repair = "Use an array, or a list, tuple or dict of them"
+            repair = "A sparse matrix works only with @" if hasattr(data, "tocsr") else repair
         raise TypeError(
             f"expected real numbers, but this {type(data).__name__} holds "
-            f"{found or 'other things'}. Convert them to floats first"
+            f"{found or 'other things'}. {repair}"
         )
     if dtype is None:
         dtype = array.dtype.newbyteorder("=") if array.dtype.kind == "f" else np.float64

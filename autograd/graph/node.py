@@ -35,13 +35,15 @@ class Node(Access):
     """What made this node, or None for a leaf."""
     order: int
     """When it was made. A node is always made after its inputs."""
+    _trainable: bool
+    """Whether an optimiser may change it, if it is a leaf."""
     label: str | None
     """Its name in pictures."""
 
     inputs: tuple[Any, ...]
     """The op's inputs, in order: nodes, and plain numbers or arrays for constants."""
     operands: tuple[Any, ...]
-    """The inputs' numbers as the op saw them. Rules read these, so a leaf may change later."""
+    """The inputs' numbers as the op saw them. Changing a leaf later does not change these."""
     params: Params
     """The op's settings, such as `axis`."""
 
@@ -51,6 +53,6 @@ class Node(Access):
         Leaves add to what they hold, and other nodes are overwritten. `seed` is this node's own
         gradient: 1 unless given, and needed when the node holds several numbers.
 
-        For a graph of Values, this runs `backward` in `backward/values.py`.
+        The engine chooses the pass. For a graph of Values, it is the one in `backward/values.py`.
         """
         mode.engine.backward(self, seed)

@@ -23,7 +23,7 @@ class NotPlain(Exception):
 
 
 class GeneralValue(Value):
-    """A Value with more to it than one or two inputs that each have a rule."""
+    """A Value that does not simply have one or two inputs that each have a rule."""
 
     __slots__ = ("_inputs", "_operands", "_origin")
     _inputs: tuple[Any, ...]
@@ -40,6 +40,9 @@ class GeneralValue(Value):
     @property
     def _x(self) -> NoReturn:  # type: ignore[override]
         raise NotPlain
+
+
+GeneralValue.__name__ = "Value"  # in the messages of Python's own errors
 
 
 def new_value(op: Op | None, number: Any, inputs: Any = (), operands: Any = ()) -> Any:
@@ -160,7 +163,7 @@ def _leaf_like(node: Any) -> Any:
 
 
 def _cut_off(node: Any) -> None:
-    """Let go of any graph behind a node that is kept only for its inputs' numbers."""
+    """Release any graph behind a node that is kept only for its inputs' numbers."""
     inputs = [_leaf_like(x) if getattr(x, "op", None) else x for x in node.inputs]
     if type(node) is Value:
         node._x = inputs[0]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from typing import Any
+from operator import attrgetter
+from typing import Any, NoReturn
 from weakref import ref
 
 import numpy as np
@@ -19,6 +20,10 @@ from autograd.graph.spellings import spelled_here
 from autograd.graph.versions import RECORD, History, View, layout_of, versions_at, writes
 from autograd.ops import indexing, shapes
 from autograd.ops.op import Op, Params
+
+
+def _refuse_new_shape(tensor: Tensor, shape: object) -> NoReturn:
+    raise AttributeError("a Tensor's shape cannot be assigned. Write t = t.reshape(...)")
 
 
 class Tensor(Node):
@@ -36,8 +41,16 @@ class Tensor(Node):
     """
 
     __slots__ = (
-        "_blank", "_checked", "_history", "_inputs", "_operands", "_origin", "_sealed", "_view",
-        "params", "shape",
+        "_blank",
+        "_checked",
+        "_history",
+        "_inputs",
+        "_operands",
+        "_origin",
+        "_sealed",
+        "_shape",
+        "_view",
+        "params",
     )  # fmt: skip
     _sealed: bool
     """It holds floats that nothing will change, so ops need no copy of them. A leaf stays so until
@@ -51,6 +64,7 @@ class Tensor(Node):
 
     data: Field[np.ndarray]
     grad: Field[np.ndarray]
+    shape: tuple[int, ...] = property(attrgetter("_shape"), _refuse_new_shape)  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -87,7 +101,7 @@ class Tensor(Node):
         self._operands = operands
         self.params = params
         self._numbers = numbers
-        self.shape = numbers.shape
+        self._shape = numbers.shape
         self._sealed = numbers.dtype.kind == "f"
         self.order = self._checked = next(clock)
         self._trainable = True
@@ -142,6 +156,13 @@ class Tensor(Node):
 
     def sort(self, axis: int = -1, **options: Any) -> None:
         self[...] = np.sort(self, axis, **options)
+
+    @property
+    def flat(self) -> Tensor:
+        """A view of the entries in one row."""
+        if not self._layout().flags.c_contiguous:
+            raise ValueError("this Tensor's entries are not in one row in memory. Use .flatten()")
+        return self.reshape(-1)
 
     def fill(self, value: Any) -> None:
         self[...] = value

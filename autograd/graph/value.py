@@ -16,18 +16,19 @@ from autograd.ops.op import Op
 
 def record(op: Op, x: Value | None, x_seen: float, y: Value | None, y_seen: float | None) -> Value:
     """Compute `op` on one number or two, and return a new node that remembers how."""
-    node = object.__new__(Value)
+    node = object.__new__(Value)  # with no call of __init__, which makes leaves
     node.op = op
     node._x, node._x_seen = x, x_seen
     node._y, node._y_seen = y, y_seen
     try:
         node._numbers = op.scalar(x_seen) if y_seen is None else op.scalar(x_seen, y_seen)
     except (ArithmeticError, ValueError):  # Python refuses 1 / 0, where we want NumPy's inf
-        node._numbers = op(*node.operands)
+        node._numbers = op(*node.operands)  # on plain numbers, an op only computes
     node._grad = 0.0
     node.label = None
-    node.order = next(clock)
-    return node if mode.ordinary else mode.engine.keep(node)  # `no_grad` makes it a leaf
+    node.order = next(clock)  # a counter
+    # Under `no_grad`, `debug` or `jit`, that mode decides what becomes of the record.
+    return node if mode.ordinary else mode.engine.keep(node)
 
 
 def unary(op: Op) -> Method:
@@ -67,22 +68,23 @@ class Value(Node):
     _x: Value | None
     """The first input, or None if it was a constant."""
     _x_seen: float
-    """The number that the op saw there."""
+    """The number that the op saw there: that Value's, or the constant."""
     _y: Value | None
     _y_seen: float | None
     """The same for the second input. If the op has only one, this is None too."""
 
-    data: Field[float]
+    data: Field[float]  # for type checkers
     grad: Field[float]
     shape = ()
-    params = MappingProxyType({})
+    params = MappingProxyType({})  # an op on single numbers has no settings
 
     def __init__(self, data: float, label: str | None = None, *, trainable: bool = True) -> None:
         self.op = None
         self.order = next(clock)
         self.label = checked_label(label)
         self._trainable = trainable
-        self._numbers, self._grad = 0.0, 0
+        self._numbers = 0.0
+        self._grad = 0  # an int until something is added, which is how `has_grad` knows
         self.data = data
 
     __add__, __radd__ = binary(ops.add)
@@ -93,7 +95,7 @@ class Value(Node):
     __neg__, __abs__, sqrt = unary(ops.negative), unary(ops.absolute), unary(ops.sqrt)
     exp, log, sin, cos = unary(ops.exp), unary(ops.log), unary(ops.sin), unary(ops.cos)
     tanh, sigmoid, relu = unary(ops.tanh), unary(ops.sigmoid), unary(ops.relu)
-    # Every other op in the table works too, by a longer way that ends in the same `record`.
+    # Any other op can be called as a function, as in `ops.log1p(x)`, and ends in the same `record`.
 
     @property
     def inputs(self) -> tuple[Value | float, ...]:  # type: ignore[override]

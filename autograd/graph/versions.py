@@ -21,7 +21,7 @@ from autograd.graph.modes import clock
 from autograd.ops.op import Op, Params
 
 RECORD = (
-    "op", "order", "shape", "params", "_inputs", "_operands", "_numbers", "_sealed", "_checked",
+    "op", "order", "_shape", "params", "_inputs", "_operands", "_numbers", "_sealed", "_checked",
     "_origin",
 )  # fmt: skip
 """What a Tensor takes over from the node that it becomes."""
@@ -126,7 +126,7 @@ def retire(tensor: Any) -> Any:
 
 def _forget_unseen(history: History) -> None:
     """A view of a weight is taken again after every update, and must not keep every version."""
-    if len(history.versions).bit_count() == 1:  # ever more rarely, while they are all needed
+    if len(history.versions).bit_count() == 1:  # less and less often, while they are all needed
         seen = [i for i, array in enumerate(history.seen_as) if array() is not None]
         history.versions = [history.versions[i] for i in seen]
         history.seen_as = [history.seen_as[i] for i in seen]

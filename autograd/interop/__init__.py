@@ -1,1 +1,1 @@
-"""Where the engine meets the world outside it."""
+"""Pickling, files, and users' own ops."""

@@ -107,7 +107,7 @@ def _vectors_rule(g: Any, u: Any, s: Any, vh: Any) -> Any:
         outside = g - u @ c
         if u_rest.shape[-1]:
             outside = outside - u_rest @ (g_rest.mT @ u)
-        if u_rest.shape[-1] > 1:  # any basis would do for these, so they have no derivative
+        if u_rest.shape[-1] > 1:  # any basis is valid for these, so they have no derivative
             outside = outside + sum_(must_be_zero(g_rest, 0.0), (-2, -1), keepdims=True)
         result = result + outside * _over(s)[..., None, :]
     return result @ vh

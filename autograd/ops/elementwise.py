@@ -4,11 +4,15 @@ A rule takes the upstream gradient `g`, the op's result `out` and the op's input
 `g × local derivative`: that input's contribution. For `out = x * y`, the local derivative ∂out/∂x
 is `y`, so the rule for `x` is `g * y`. A rule of None means that no gradient flows to that input.
 
-The value is written for NumPy arrays, and `scalar` is the same for Python floats, which is quicker
-and optional. `symbol` is for pictures. The other options are explained in `op.py`.
+The value is written for NumPy arrays. `scalar` is the same for Python floats, which is quicker and
+optional. The other options, such as `symbol` and `linear`, are for pictures and for speed.
 
-To add an op, add a line to the table: `cube = op("cube", lambda x: x**3, lambda g, out, x: g * 3 *
-x**2)`. Then `cube(v)` works on Values and Tensors.
+To add an op, add a line to the table. Write its rule with operators and these ops, not with `math`:
+
+    cube = op("cube", lambda x: x**3, lambda g, out, x: g * 3 * x**2)
+
+Then `cube(v)` works on Values and Tensors. A few rules use `patch`, `kink` or a small function from
+the end of this file. Those only settle single points, such as the slope of |x| at 0.
 """
 
 import math
@@ -117,7 +121,7 @@ where = op("where", np.where,
     lambda g, out, condition, x, y: where(condition, 0.0, g),
     scalar=lambda condition, x, y: float(x if condition else y), selects=True)
 
-# Flat wherever they have a slope at all, so they pass no gradient.
+# Constant between jumps, so they pass no gradient.
 sign = op("sign", np.sign, None)
 step = op("step", lambda x: np.maximum(np.sign(x), 0), None, remembered=True)
 floor = op("floor", np.floor, None)
@@ -141,7 +145,7 @@ patch = op("patch", lambda x, unsafe: np.where(unsafe, 1, x),
 # A `slope` that is only a convention where `at` is 0. It has no derivative there, so that is NaN.
 kink = op("kink", lambda slope, at: slope,
     unchanged,
-    lambda g, out, slope, at: 0 / (1.0 * (at != 0)) * g,
+    lambda g, out, slope, at: 0 / (1.0 * (at != 0)) * g,  # 0, or NaN where `at` is 0
     scalar=lambda slope, at: float(slope))
 # log(x), when the result is known more exactly than x is.
 known_log = op("known_log", lambda x, known: known,
@@ -175,17 +179,3 @@ def select(condition: Any, x: Any, y: Any) -> Any:
     if not isinstance(condition, bool) and condition.dtype != bool:
         condition = condition != 0
     return where(condition, x, y)
-
-
-def clip(x: Any, min: Any = None, max: Any = None, **bounds: Any) -> Any:
-    """`np.clip`: `x`, held between two bounds. Either may be None."""
-    low, high = bounds.pop("a_min", min), bounds.pop("a_max", max)
-    if bounds:
-        raise TypeError(f"clip takes no argument called {next(iter(bounds))}; leave it out")
-    x = x if low is None else maximum(x, low)
-    return identity(x) if high is None and low is None else x if high is None else minimum(x, high)
-
-
-def round_to(x: Any, decimals: int = 0) -> Any:
-    """`np.round`."""
-    return rint(x * 10.0**decimals) / 10.0**decimals if decimals else rint(x)

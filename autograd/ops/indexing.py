@@ -246,5 +246,5 @@ def roll(x: Any, shift: Any, axis: Any = None) -> Any:
 
 
 def rearranged(how: Any, x: Any, *args: Any, **kwargs: Any) -> Any:
-    """Apply a NumPy function that only moves entries about, by applying it to their positions."""
+    """Apply a NumPy function that only rearranges entries, by applying it to their positions."""
     return take(x, how(np.arange(x.size).reshape(x.shape), *args, **kwargs))

@@ -68,6 +68,10 @@ def written(out: Any, result: Any, where: Any = True) -> Any:
     """The result of a call that was given `out=`, or was not."""
     if out is None:
         return result
+    if isinstance(out, np.ndarray) and out.dtype == object and where is True:  # of nodes
+        for entry in np.ndindex(out.shape):
+            out[entry] = result[entry] if result.shape else result
+        return out
     checked_target(out)[...] = result if where is True else np.where(as_array(where), result, out)
     return out
 

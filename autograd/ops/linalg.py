@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from autograd.ops.elementwise import multiply
-from autograd.ops.indexing import as_array, diagonal, getitem, place
+from autograd.ops.indexing import as_array, diagonal, place
 from autograd.ops.op import declare, shape_of
 from autograd.ops.reductions import sum_
 from autograd.ops.shapes import broadcast_to, expand_dims, outline, ravel, reshape, swapaxes
@@ -180,9 +180,12 @@ def _spelled_out(subscripts: str, ndims: list[int]) -> tuple[list[str], str]:
 
 def _alone(x: Any, term: str, needed: str) -> tuple[Any, str]:
     """Do what involves no other array: take diagonals, and sum over letters of its own."""
-    letters = "".join(dict.fromkeys(term))
-    if letters != term:
-        grids = np.ix_(*[np.arange(x.shape[term.index(letter)]) for letter in letters])
-        x = getitem(x, tuple(grids[letters.index(letter)] for letter in term))
+    letters = term
+    while twice := next((c for c in letters if letters.count(c) > 1), ""):
+        i, j = letters.index(twice), letters.rindex(twice)
+        x, letters = (
+            diagonal(x, 0, i, j),
+            letters[:i] + letters[i + 1 : j] + letters[j + 1 :] + twice,
+        )
     own = [i for i, letter in enumerate(letters) if letter not in needed]
     return sum_(x, own) if own else x, "".join(c for c in letters if c in needed)

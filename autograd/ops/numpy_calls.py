@@ -83,6 +83,10 @@ def _of_data(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _of_shape(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, *args, **kwargs: function(shapes.outline(x), *args, **kwargs)
+
+
 def _where(condition: Any, *branches: Any) -> Any:
     return each.select(condition, *branches) if branches else _of_data(np.where)(condition)
 
@@ -99,9 +103,6 @@ def _searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> Any
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{theirs: ours for theirs, ours in COMPOSED.items() if theirs not in UFUNCS},
     np.where: _where,
-    np.clip: each.clip,
-    np.round: each.round_to,
-    np.around: each.round_to,
     np.copy: each.identity,
     np.copyto: _copy_to,
     np.cumsum: reductions.cumsum,
@@ -149,7 +150,9 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.zeros_like: _like(np.zeros_like),
     np.empty_like: _like(np.zeros_like),
     np.ones_like: _like(np.ones_like),
-    **{f: _of_data(f) for f in (np.nonzero, np.count_nonzero)},
+    np.count_nonzero: lambda x, *args, **kwargs: np.sum((x != 0) * 1, *args, **kwargs),
+    np.nonzero: _of_data(np.nonzero),
+    **{f: _of_shape(f) for f in (np.diag_indices_from, np.triu_indices_from, np.tril_indices_from)},
     **{f: _of_data(f) for f in (np.allclose, np.isclose, np.array_equal)},
 }
 
@@ -189,7 +192,7 @@ def call_ufunc(self: Operand, ufunc: np.ufunc, method: str, *inputs: Any, **kwar
     elif ours and method == "__call__":
         where = kwargs.pop("where", True)
     else:
-        name = f"np.{ufunc.__name__}" if hasattr(np, ufunc.__name__) else ufunc.__name__
+        name = f"np.{ufunc.__name__}" if getattr(np, ufunc.__name__, 0) is ufunc else ufunc.__name__
         raise _no_derivative(name if method == "__call__" else f"{name}.{method}")
     if out is None and where is not True:
         raise TypeError(

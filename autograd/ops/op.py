@@ -8,6 +8,7 @@ and symbols give the printed formula.
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import Context
 from dataclasses import dataclass
@@ -144,6 +145,12 @@ def declare(
     name: str, value: Callable[..., Any], *rules: Rule | None, kind: type[Op] = Op, **traits: Any
 ) -> Op:
     """Add an op to the table of built-in ops."""
+    if inspect.isfunction(value) and traits.get("elementwise") and rules:
+        inputs = value.__code__.co_argcount
+        if len(rules) < inputs:
+            raise TypeError(
+                f"{name} has {inputs} inputs, so it needs {inputs} rules. One may be None"
+            )
     op = BUILT_IN[name] = kind(name, value, rules, **traits)
     return op
 

@@ -1,4 +1,4 @@
-"""Ops that combine the entries along some axes. `axis` is always a tuple by the time it is here."""
+"""Ops that combine the entries along some axes. `axis` is a tuple in the ops themselves."""
 
 from __future__ import annotations
 

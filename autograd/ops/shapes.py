@@ -41,7 +41,7 @@ as_value = declare("as_value", float, lambda g, out, x: g, linear=True, moves=Tr
 
 
 def outline(x: Any) -> np.ndarray:
-    """An array with the shape of `x` and no memory, on which NumPy can work out a new shape."""
+    """An array with the shape of `x` and no memory, on which NumPy can compute a new shape."""
     return np.broadcast_to(False, shape_of(x))
 
 

@@ -75,6 +75,8 @@ SCIPY_UFUNCS: dict[str, Callable[..., Any]] = {
     **{f.name: f for f in (gamma, gammaln, beta, betaln, erf, erfc, erfinv, erfcinv, erfcx, ndtr,
                            ndtri, log_ndtr, logit, xlogy, xlog1py)},
     "psi": digamma,
+    "expm1": np.expm1,
+    "log1p": log1p,
     "expit": sigmoid,
     "log_expit": lambda x: -softplus(-x),
 }

@@ -11,8 +11,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.stride_tricks import sliding_window_view
 
 from autograd.ops.elementwise import identity
-from autograd.ops.indexing import Key, overwrite, place, rearranged
+from autograd.ops.indexing import Key, as_array, concatenate, place, rearranged
 from autograd.ops.op import declare, shape_of
+from autograd.ops.shapes import astype, broadcast_to
 
 Sizes = tuple[int, ...]
 
@@ -95,7 +96,13 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> A
     if not math.prod(padded) or not shape:
         return identity(array) if padded == shape else np.zeros(padded, array.dtype)
     inside = tuple([slice(before, before + n) for (before, _), n in zip(widths, shape)])
-    if not np.any(fill):
+    if isinstance(fill, int | float) and fill == 0:
         return place([(inside, array)], padded)
-    border = np.pad(np.zeros(shape, array.dtype), widths, constant_values=fill)
-    return overwrite(border, [(inside, array)])
+    fills = broadcast_to(astype(as_array(fill), array.dtype), (len(shape), 2))
+    for axis, pair in enumerate(widths):
+        before, after = [
+            broadcast_to(fills[axis, side], (*array.shape[:axis], n, *array.shape[axis + 1 :]))
+            for side, n in enumerate(pair)
+        ]
+        array = concatenate([before, array, after], axis)
+    return array

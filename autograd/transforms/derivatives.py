@@ -101,7 +101,7 @@ def _result_and_aux(f: Function, args: Any, kwargs: Any, has_aux: bool) -> tuple
     try:
         result = f(*args, **kwargs)
     except ValueError as error:
-        if isinstance(error.__cause__, GradientError):  # NumPy has put its own words over ours
+        if isinstance(error.__cause__, GradientError):  # NumPy has replaced our message
             raise error.__cause__.with_traceback(error.__traceback__) from None
         raise
     if result is None:

@@ -88,7 +88,12 @@ def minimize(
     both = _compiled_when_worthwhile(autograd.value_and_grad(flat_f), jit)
 
     def evaluate(x: np.ndarray) -> Point:
-        value, gradient = both(x)
+        try:
+            value, gradient = both(x)
+        except np.linalg.LinAlgError:  # like a NaN, it shows that a step has gone too far
+            if x is layout.start:
+                raise
+            value, gradient = np.nan, np.full_like(x, np.nan)
         return Point(x, np.asarray(value).item(), gradient)
 
     at = evaluate(layout.start)

@@ -64,6 +64,13 @@ def copied(x, y):
     return target
 
 
+def with_diagonal(x, y):
+    x = np.sin(x)
+    np.fill_diagonal(x, y)
+    x.flat[1::3] *= y
+    return x
+
+
 def alike(x, value):
     """NumPy computes some functions in float64 whatever they are given."""
     return np.astype(value, x.dtype)
@@ -98,7 +105,8 @@ COMPOSED = [
     whole(np.partition, "mn", lambda x: np.partition(x, [1, 2])[:, :3]),
     whole(np.argsort, "mn"), whole(np.argpartition, "mn", lambda x: np.argpartition(x, 1)[:, 1]),
     whole(np.searchsorted, "n,mk", lambda a, v: np.searchsorted(rising(a), v, side="right")),
-    whole(np.copyto, "mn,n", copied),
+    whole(np.copyto, "mn,n", copied), whole(np.fill_diagonal, "mm,", with_diagonal),
+    whole(np.vecdot, "mn,n"),
 
     whole(np.tensordot, "kmn,mn"), whole(np.tensordot, "m,n", lambda x, y: np.tensordot(x, y, 0)),
     whole(np.tensordot, "kmn,n1k", lambda x, y: np.tensordot(x, y, ([2, 0], [0, -1]))),

@@ -177,6 +177,7 @@ RECORDS = [
     whole(np.linalg.inv, "mm", lambda a: np.linalg.inv(dominant(a))),
     whole(np.pad, "mn", lambda x: np.pad(x, ((1, 0), (2, 1)))),
     whole(np.pad, "mn", lambda x: np.pad(x, 1, constant_values=(2, -1))),
+    whole(np.pad, "n,", lambda x, y: np.pad(x, (2, 1), constant_values=(y, 0))),
     *[whole(np.pad, "mn", lambda x, how=how: np.pad(x, 2, how)) for how in ("edge", "reflect")],
     whole(sliding_window_view, "kmn", lambda x: sliding_window_view(x, (2, 2), (2, 1))),
     whole("windows", "mn", lambda x: windows.windows(x, 2, 1, step=3),
@@ -196,6 +197,8 @@ HARMLESS = {
     **{f: f for f in (np.shape, np.ndim, np.size)},
     **{f: f for f in (np.nonzero, np.count_nonzero)},
     **{f: lambda x, f=f: f(x, x[::-1]) for f in (np.allclose, np.isclose, np.array_equal)},
+    **{f: lambda x, f=f: f(x[:, 1:]) for f in
+       (np.diag_indices_from, np.triu_indices_from, np.tril_indices_from)},
     np.result_type: lambda x: np.result_type(x, np.float32),
 }
 # fmt: on

@@ -109,3 +109,16 @@ def test_large_triangular_systems_have_numpys_answers(triangle):
     a, b = triangle(rng.normal(size=(2, 211, 211))) + 30 * np.eye(211), rng.normal(size=(211, 3))
     assert_allclose(linalg.solve(Tensor(a), b).data, linalg.solve(a, b), atol=1e-14)
     assert_allclose(linalg.inv(Tensor(a)).data, linalg.inv(a), atol=1e-14)
+
+
+def test_a_gaussian_process_compiles_with_one_factorisation_and_one_inverse():
+    times = np.linspace(0, 1, 40)
+    distances, y = (times[:, None] - times) ** 2, np.sin(6 * times)
+
+    def loss(length):
+        lower = linalg.cholesky(np.exp(-distances / length**2) + 0.01 * np.eye(40))
+        return y @ linalg.solve(lower.T, linalg.solve(lower, y)) + np.log(np.diag(lower)).sum()
+
+    fast = jit(grad(loss))
+    assert fast(0.3) == pytest.approx((loss(0.3 + 1e-6) - loss(0.3 - 1e-6)) / 2e-6)
+    assert "2 calls back to Python" in fast.explain()

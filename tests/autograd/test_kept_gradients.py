@@ -183,3 +183,10 @@ def test_reading_that_gradient_after_its_graph_has_gone_is_an_error():
     out.sum().backward()
     with pytest.raises(GradientError, match=r"Tensor\(X\)"):
         _ = out.inputs[0].grad
+
+
+def test_gradients_as_nodes_can_stand_in_a_loss():
+    w, x = Tensor([2.0]), Tensor([1.0, 2.0])
+    (slope,) = autograd.gradients((w * x**2).sum(), [x], as_nodes=True)
+    (slope**2).sum().backward()
+    assert w.grad == 80

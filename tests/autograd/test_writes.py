@@ -64,6 +64,18 @@ def with_a_mask(x):
     return y
 
 
+def in_an_array_of_rows(x):
+    rows = np.array([x, x * x])
+    rows[0] += np.sin(x)
+    return rows * x
+
+
+def in_fortran_order(x):
+    y = np.zeros_like(np.outer(x, x).T)
+    y.reshape(-1)[2] = x[0]  # which is a copy
+    return y + x
+
+
 def sorted_in_place(x):
     y = np.cos(3 * x)
     y.sort()
@@ -72,7 +84,7 @@ def sorted_in_place(x):
 
 PROGRAMS = [
     oscillator, rows_normalised, through_a_slice, through_an_alias, into_zeros, stencil,
-    with_a_mask, sorted_in_place,
+    with_a_mask, sorted_in_place, in_an_array_of_rows, in_fortran_order,
     lambda x: np.array([x[0], x[1] * x[2]]),
     lambda x: np.array([[x[0], 1.0], [0, x[1]]]) @ x[1:],
     lambda x: np.mean([x[0], x[1]]) * np.std([x[1], x[2]]),
@@ -176,3 +188,11 @@ def test_a_rolled_stencil_keeps_about_the_values_that_its_graph_holds():
     assert peak_bytes(grad(diffused), u) < 1.2 * held
     jit(np.sin)(u)  # so that loading the compiler is not counted
     assert peak_bytes(jit(grad(diffused)), u) < 2.5 * held
+
+
+def test_what_could_not_follow_numpy_is_refused():
+    a = Tensor(np.eye(2)) * 1
+    with pytest.raises(ValueError, match="read-only"):
+        np.einsum("ii->i", a)[:] += 1
+    with pytest.raises(AttributeError, match="reshape"):
+        a.shape = (4,)

@@ -261,3 +261,17 @@ def test_failure_is_reported():
         nn.minimize(np.cosh, 1, lr=0.1)
     with pytest.raises(ValueError, match="Choose from newton"):
         nn.minimize(np.cosh, 1, "nweton")
+
+
+@pytest.mark.parametrize("method", ["newton", "lbfgs"])
+def test_a_start_with_no_slope_and_no_curvature_is_not_taken_for_a_minimum(method):
+    found = nn.minimize(lambda p: p[0] * p[1] * p[2] + (p**4).sum(), [0, 0, 0], method)
+    assert found.value == pytest.approx(-1 / 256)
+
+
+@pytest.mark.parametrize("method", ["newton", "lbfgs"])
+def test_a_step_on_which_a_factorisation_fails_is_shortened(method):
+    def f(s):
+        return 2 * np.log(np.diag(np.linalg.cholesky(s * np.eye(2)))).sum() + 0.2 / s
+
+    assert nn.minimize(f, 3.0, method).x == pytest.approx(0.1)

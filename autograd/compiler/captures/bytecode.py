@@ -20,7 +20,7 @@ _INSPECTORS = {"isinstance", "type", "isscalar", "hasattr", "id", "__class__"}
 
 
 class Use(NamedTuple):
-    """`kind` is a key of `_KINDS`, "inspection", or "catch" for the start of a `try` block."""
+    """`kind` is a key of `_KINDS`, "inspection", or "identity" for an `is`."""
 
     kind: str
     name: str
@@ -36,12 +36,8 @@ def uses(code: CodeType) -> dict[int, list[Use]]:
             found[step.offset] = [Use(kind, step.argval)]
         if _inspects(steps, i) and not _decides_a_branch(step, steps[i:]):
             found.setdefault(step.offset, []).append(Use("inspection", ""))
-    place = {step.offset: i for i, step in enumerate(steps)}
-    for block in dis.Bytecode(code).exception_entries:  # type: ignore[attr-defined]
-        handler = [step.opname for step in steps[place.get(block.target, 0) :][:2]]
-        if handler[0] == "PUSH_EXC_INFO" and handler[1] != "WITH_EXCEPT_START":
-            for offset in range(block.start, block.end, 2):
-                found.setdefault(offset, []).append(Use("catch", ""))
+        elif step.opname == "IS_OP" and _inspects(steps, i):
+            found.setdefault(step.offset, []).append(Use("identity", ""))
     for step in reversed(list(dis.get_instructions(code))):
         if step.opname == "EXTENDED_ARG" and step.offset + 2 in found:  # it runs as one with it
             found[step.offset] = found[step.offset + 2]

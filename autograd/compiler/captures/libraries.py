@@ -1,4 +1,4 @@
-"""Whose code can be trusted to give the same answer to the same arguments, without a look."""
+"""Whose code can be trusted to give the same answer to the same arguments, unobserved."""
 
 from __future__ import annotations
 

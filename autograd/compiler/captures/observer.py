@@ -21,7 +21,10 @@ from autograd.compiler.captures.walk import Walk
 from autograd.compiler.trace import Untraceable
 
 MOST_INSTRUCTIONS = 30_000_000
-_REFLECTION = {"getattr", "setattr", "delattr", "vars", "dir", "__dict__", "__getattribute__"}
+_REFLECTION = {
+    "getattr", "setattr", "delattr", "vars", "dir", "__dict__", "__getattribute__", "attrgetter",
+    "methodcaller", "format", "format_map",
+}  # fmt: skip
 # An op's own code runs on arrays in one run and on nodes in the other, so it is not on the way.
 _IN_AN_OP = {"Primitive.on_arrays", "Primitive.pull", "Tracer._inline"}
 # These fill a cache, as an import does, so what they call happens once whatever we do.
@@ -36,8 +39,8 @@ class Observer:
         self.snapshot = Snapshot()
         self.reason = ""
         """Why no snapshot can show that the function would do the same again, if that is so."""
-        self.catches = False
-        """Whether it ran inside a `try` block of its own."""
+        self.compares_identity = False
+        """Whether it asked `a is b`, which for arrays can change from call to call."""
         self.way = array("q")
         """The address of each instruction that ran, in order."""
         self.walk = Walk(self.snapshot)
@@ -51,7 +54,7 @@ class Observer:
         self._guarded(self.walk.visit, *roots)
 
     def observe(self, run: Callable[[], Any], is_real: bool) -> Any:
-        """Call `run`. Other tools hear only of the real run, and not of the trace.
+        """Call `run`. Other tools get events from the real run, and not from the trace.
 
         It is no context manager, since they must see each frame's call and return, or neither.
         """
@@ -68,7 +71,7 @@ class Observer:
                 self.reason = self.reason or "a debugger took over while it ran"
 
     def _guarded(self, action: Callable[..., Any], *arguments: Any) -> Any:
-        """Whatever goes wrong in looking, the function runs on."""
+        """If observing fails, the function continues."""
         try:
             return None if self.reason else action(*arguments)
         except Untraceable as why:
@@ -181,7 +184,9 @@ class Observer:
                 self._imports.append(name)
             elif kind == "inspection":
                 raise Untraceable("it keeps the answer to a test of a type, or to an `is`")
-            self.catches |= kind == "catch" or name == "suppress"
+            if name == "errstate" and "raise" in frame.f_code.co_consts:
+                raise Untraceable("it asks NumPy to raise floating-point errors")
+            self.compares_identity |= kind == "identity"
             if kind == "reflection" or (kind != "variable" and name in _REFLECTION):
                 walk.reflect()
 

@@ -26,7 +26,7 @@ class Snapshot:
         self._lengths: list[int] = []
         self._items: list[Any] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
-        self._caches: list[tuple[Any, Any]] = []
+        self._caches: dict[Any, Any] = {}
         self._generators: list[tuple[Any, bytes]] = []
 
     def watch_name(self, owner: Any, name: str, get: Getter) -> Any:
@@ -58,7 +58,7 @@ class Snapshot:
         self._arrays.append((array, np.array(array, order="K")))
 
     def watch_cache(self, cached: Any) -> None:
-        self._caches.append((cached, cached.cache_info()))
+        self._caches[cached] = cached.cache_info()
 
     def watch_generator(self, generator: Any) -> None:
         self._generators.append((generator, _state(generator)))
@@ -88,9 +88,10 @@ class Snapshot:
         for array, copy in self._arrays:
             if not _same_bits(array, copy):
                 return f"the numbers in an array of shape {copy.shape}"
-        for cached, (hits, misses, *_) in self._caches:
+        for cached, (hits, misses, *_) in self._caches.items():
             if (now := cached.cache_info()).misses != misses or now.hits < hits:
                 return "the contents of a cache"
+            self._caches[cached] = now  # so that clearing it shows as fewer hits
         return ""
 
     def side_effect(self) -> str:

@@ -53,7 +53,7 @@ class Walk:
         self.attributes: set[str] = set()
         self.variables: set[str] = set()
         self.reflects = False
-        """Whether the code works out names as it runs, and so may read any attribute."""
+        """Whether the code computes names as it runs, and so may read any attribute."""
         self.functions: dict[int, list[Any]] = collections.defaultdict(list)
         """Those that have been reached, by the id of their code."""
         self._ran: set[int] = set()

@@ -98,6 +98,7 @@ _LIBM = {
     **{name: name for name in ("expm1", "log2", "log10")},
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
 }
+C_FUNCTIONS = [*_LIBM.values(), "exp", "log", "log1p", "tanh", "sin", "cos"]
 
 _ON_ANY: dict[str, Emitter] = {
     "add": lambda x, y: x.op("or", y) if x.dtype == BOOL else x + y,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 import llvmlite.binding as llvm
 
+from autograd.compiler.llvm.arithmetic import C_FUNCTIONS
 from autograd.compiler.llvm.assembly import Function
 
 MOST_KERNELS = 2048
@@ -39,6 +41,10 @@ class Target:
 def target() -> Target:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    if sys.platform == "win32":  # or LLVM may find exp and the like in the outdated msvcrt.dll
+        library = ctypes.CDLL("ucrtbase")
+        for name in C_FUNCTIONS:
+            llvm.add_symbol(name, ctypes.cast(library[name], ctypes.c_void_p).value)
     return Target(llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
 
 

@@ -1,4 +1,4 @@
-"""exp, log and their kin in plain arithmetic, because calls into libm do not vectorise.
+"""exp, log and related functions in plain arithmetic, because calls into libm do not vectorise.
 
 Each is within 4 units in the last place over its whole range, with NaN and inf as in NumPy.
 """
@@ -58,7 +58,7 @@ def exp(x: Vector) -> Vector:
     lowest, highest = (info.minexp - info.nmant - 2) * math.log(2), (info.maxexp + 1) * math.log(2)
     x = x.replace(x.compare("lt", lowest), lowest)
     n, q = _split(x.replace(x.compare("gt", highest), highest))
-    # In two halves, so that results near overflow and among the subnormals come out right.
+    # In two halves, so that results near overflow and among the subnormals are correct.
     half = n.intrinsic("fmuladd", 0.5, _rounder(x))
     rest = n - (half - _rounder(x)) + _rounder(x)
     return (q + 1) * _power_of_two(half, x.dtype) * _power_of_two(rest, x.dtype)

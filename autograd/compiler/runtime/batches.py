@@ -12,7 +12,7 @@ from autograd.compiler.variants import Variant
 from autograd.engine import Engine
 from autograd.graph.modes import mode
 
-CYCLES_PER_CALL = 20e6  # then Python gets a turn, and so does Ctrl-C
+CYCLES_PER_CALL = 20e6  # then it returns to Python, which can handle Ctrl-C
 
 
 def run(jitted: Any, arrays: Sequence[np.ndarray], order: Any, batch_size: int) -> np.ndarray:

@@ -16,13 +16,13 @@ from autograd.compiler.llvm import native
 from autograd.compiler.runtime.driver import MAILBOX_WORDS, Helper
 
 MOST_THREADS = 8
-FIRST_LOOK, RAREST_LOOK = 8, 256  # runs between looks at the way that was slower
+FIRST_TRIAL, RAREST_TRIAL = 8, 256  # runs between trials of the way that was slower
 WARM_UP = 4  # runs; a helper that has slept may take this long to be given a core of its own
 
 
 @cache
 def thread_count() -> int:
-    """One for each core. joblib and its kin set OMP_NUM_THREADS when they fill the cores."""
+    """One for each core. joblib and similar tools set OMP_NUM_THREADS when they fill the cores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores or 1, MOST_THREADS, int(limit) if limit.isdigit() else MOST_THREADS))
@@ -75,12 +75,12 @@ def one_blas_thread() -> AbstractContextManager[object]:
 class ThreadChoice:
     """Whether a program runs quicker with helpers. On a busy machine, waiting for them is slower.
 
-    The results are the same either way, so it tries both, and looks again ever more rarely. The
-    first looks come soon, because NumPy's own threads may still be spinning after other work.
+    The results are the same either way, so it tries both, and again less and less often. The
+    first trials come soon, because NumPy's own threads may still be spinning after other work.
     """
 
     def __init__(self) -> None:
-        self.helped, self.wait, self.runs = True, FIRST_LOOK, 0
+        self.helped, self.wait, self.runs = True, FIRST_TRIAL, 0
         self.streak = 0  # of runs with helpers
         self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
 
@@ -92,7 +92,7 @@ class ThreadChoice:
             left = drive(mailboxes)
         took = (time.perf_counter() - start) / max(1, batches - left)
         self.streak = self.streak + 1 if helped else 0
-        # Believe good news at once, and bad news slowly and only once the helpers are warm.
+        # Accept a quicker time at once, and a slower one gradually, after the helpers have started.
         before, trust = self.seconds[helped] or took, 0 if 0 < self.streak < WARM_UP else 0.25
         self.seconds[helped] = min(took, before + trust * (took - before))
         return left
@@ -100,10 +100,10 @@ class ThreadChoice:
     def _choose(self) -> bool:
         helped = self.seconds[True] <= 0.9 * self.seconds[False]
         if helped != self.helped:
-            self.helped, self.wait, self.runs = helped, FIRST_LOOK, 0
+            self.helped, self.wait, self.runs = helped, FIRST_TRIAL, 0
         self.runs += 1
         if self.runs <= self.wait:
             return helped
         if helped or self.runs == self.wait + WARM_UP:
-            self.wait, self.runs = min(2 * self.wait, RAREST_LOOK), 0
+            self.wait, self.runs = min(2 * self.wait, RAREST_TRIAL), 0
         return not helped

@@ -48,7 +48,7 @@ class Interpreter:
             return f.load(f.offset(slots, FLOAT, word(position)), FLOAT)
 
         def product(position: Vector) -> Vector:
-            # One load fetches both operands. Their order, which is the byte order's, is no matter.
+            # One load fetches both operands. Which of them comes first does not matter.
             both = f.value(f"load i64, ptr {f.offset(code, WORD, position)}, align 4", INDEX)
             x, y = both.op("and", 0xFFFFFFFF), both.op("lshr", 32)
             return f.load(f.offset(slots, FLOAT, x), FLOAT) * f.load(

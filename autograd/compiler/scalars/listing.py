@@ -107,7 +107,7 @@ class _Lowering(Lowering):
 
 
 class _AllFloats(ScalarBackend):
-    """It keeps integers as floats too, and works out at once what depends on no argument."""
+    """It keeps integers as floats too, and computes at once what depends on no argument."""
 
     def __init__(self, inputs: int, most: int) -> None:
         super().__init__(8 * inputs)

@@ -52,7 +52,7 @@ class TensorBackend(Builder):
         return Plan(steps, places, _allocate(steps, places, input_bytes + aligned(block.nbytes)))
 
     def _carry(self, groups: list[Group], carried: dict[Expression, Expression]) -> list[Group]:
-        """Write new state straight over the old where nothing will miss it, and else copy it."""
+        """Write new state over the old where nothing reads that later, and otherwise copy it."""
         reads = {group: {_source(x) for x in group.loads()} for group in groups}
         needed = set().union(*reads.values())
         final = [g for g in groups if g.root in carried and g.root.kind in ("map", "reduce")]

@@ -16,7 +16,7 @@ LONG_SUM = 8192  # past this, float32 sums lose digits that NumPy's pairwise sum
 
 
 class Expression:
-    """One array in the program. `kind` says how it comes about:
+    """One array in the program. `kind` says how it is computed:
 
     - stored: it is at `place` already (an input or a constant)
     - literal: the number `detail`, written into the code

@@ -11,7 +11,7 @@ from autograd.compiler.tensors.loops import Instruction, Loops
 
 
 def place_of(x: Expression) -> Place:
-    """Where a computed expression lies. Views are worked out once their source has a layout."""
+    """Where a computed expression lies. Views are computed once their source has a layout."""
     chain = []
     while x.place is None and x.args:
         chain.append(x)

@@ -33,7 +33,7 @@ class LoopKernel:
         return nest + tiling.blocks()
 
     def shared(self) -> tuple[int | None, int]:
-        """The axis whose turns threads may share, and how many turns it has."""
+        """The axis whose iterations threads may share, and how many it has."""
         if any(i.op in ("add_at", "store_at") for i in self.loops.body):
             return None, 1
         turns = [
@@ -41,7 +41,7 @@ class LoopKernel:
             for axis, step in self.nest()
             if not self.loops.overlapping[axis]
         ]
-        # The outermost that divides evenly, unless a later one has the bulk of the data.
+        # The outermost that divides evenly, unless a later one has most of the data.
         most = max(turns, key=lambda loop: loop[1], default=(None, 1))
         even = [(a, n) for a, n in turns if n >= 8 or (n % 2 == 0 and 32 * n > most[1])]
         return even[0] if even else most
@@ -88,7 +88,7 @@ class _Writer:
             if rest:
                 block(f.constant(whole * step), rest)
             return
-        # The caller says which turns of this loop to run. The remainder is the last.
+        # The caller says which iterations of this loop to run. The remainder is the last.
         start, stop = Vector(f, "%start", INDEX), Vector(f, "%stop", INDEX)
         if not rest:
             blocks(start, stop)
@@ -101,7 +101,7 @@ class _Writer:
         """The offset and lanes of each vector in a stretch of the last axis.
 
         Whole vectors may be `joined` into a long one. LLVM splits it again and interleaves the
-        halves' instructions, so that a long chain such as exp's always has other work at hand.
+        halves' instructions, so that a long chain such as exp's always has other work to do.
         """
         pieces, offset = [], 0
         while offset < width:

@@ -74,7 +74,7 @@ class Layouts:
     def _offers(self, code: GroupCode) -> dict[Turn, tuple[Expression, int, Strided, Place]]:
         """What could be turned: a factor by copying it, and an array that is still empty freely."""
         arrays = {}
-        for p, x in code.factors.items() if len(code.sizes) > 3 else ():  # or a panel will do
+        for p, x in code.factors.items() if len(code.sizes) > 3 else ():  # or a panel is enough
             source, view = (x.args[0], x.detail) if x.kind == "view" else (x, whole(x.shape))
             often = math.prod(code.sizes) >= WORTH_TURNING * math.prod(source.shape)
             if often and len(source.shape) > 1 and view.stays_on_axes(source.shape):

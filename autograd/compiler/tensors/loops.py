@@ -56,7 +56,7 @@ class Loops:
     combine: str
     body: tuple[Instruction, ...]
     overlapping: tuple[bool, ...]
-    """For each axis, whether different turns add to one entry, so that threads cannot share it."""
+    """For each axis, whether its iterations add to the same entries, which threads must not."""
 
     def reordered(self, order: Sequence[int]) -> Loops:
         """The loops over those axes alone, in that order."""
@@ -170,7 +170,7 @@ def _fitness_for_rows(loops: Loops, axis: int) -> tuple[bool, int, int]:
 
 
 def cycles(loops: Loops, tiling: Tiling) -> float:
-    """A rough cost: enough to choose the vector axis, and to decide whether threads would pay."""
+    """A rough cost: enough to choose the vector axis, and to decide whether to use threads."""
 
     def cost(instructions: tuple[Instruction, ...], lanes: int, in_term: bool) -> float:
         total = 0.0

@@ -131,3 +131,8 @@ def sort(x: Any, axis: int | None = -1, kind: Any = None, *, stable: Any = None)
 def partition(x: Any, kth: Any, axis: int | None = -1, kind: Any = None) -> Any:
     places = logic.argpartition(x, kth=tuple(np.atleast_1d(kth).tolist()), axis=axis)
     return take_along_axis(x, places, axis)
+
+
+@implements(np.fill_diagonal)
+def fill_diagonal(a: Any, val: Any) -> None:
+    a[(np.arange(min(a.shape)),) * a.ndim] = val

@@ -86,3 +86,19 @@ def nan_to_num(
 def polyval(p: Any, x: Any) -> Any:
     x = as_array(x)
     return horner([*reversed(list(as_array(p.coeffs if isinstance(p, np.poly1d) else p))), 0.0], x)
+
+
+@implements(np.clip)
+def clip(x: Any, min: Any = None, max: Any = None, **bounds: Any) -> Any:
+    low, high = bounds.pop("a_min", min), bounds.pop("a_max", max)
+    if bounds:
+        raise TypeError(f"clip takes no argument called {next(iter(bounds))}; leave it out")
+    if low is None and high is None:
+        return each.identity(x)
+    x = x if low is None else each.maximum(x, low)
+    return x if high is None else each.minimum(x, high)
+
+
+@implements(np.round, np.around)
+def round_to(x: Any, decimals: int = 0) -> Any:
+    return each.rint(x * 10.0**decimals) / 10.0**decimals if decimals else each.rint(x)

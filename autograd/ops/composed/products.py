@@ -14,6 +14,7 @@ from autograd.ops.indexing import along, as_array, concatenate, stack
 
 COMPOSED |= {
     np.vdot: lambda a, b: np.ravel(as_array(a)) @ np.ravel(as_array(b)),
+    np.vecdot: lambda x, y, axis=-1: np.sum(as_array(x) * as_array(y), axis),
     np.linalg.matmul: linalg.matmul,
     np.linalg.outer: linalg.outer,
     np.linalg.trace: lambda x, offset=0: linalg.trace(x, offset, -2, -1),

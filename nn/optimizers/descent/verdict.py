@@ -56,8 +56,10 @@ class Surroundings:
         self.sizes = sizes_along(path)
         self.reach = np.maximum(self.sizes, abs(self.travel))
         self.fall = min(1.0, abs(path[0].value - at.value))
-        rounding_of_x = curvature.diagonal @ (16 * EPS * at.x) ** 2
-        self.margin = CLEAR * abs(at.value) + max(share, NEGLIGIBLE) * self.fall + rounding_of_x
+        self.rounding_of_x = curvature.diagonal @ (16 * EPS * at.x) ** 2
+        self.margin = (
+            CLEAR * abs(at.value) + max(share, NEGLIGIBLE) * self.fall + self.rounding_of_x
+        )
         """Changes in f up to this are not clear."""
         self.step = curvature.step(at.gradient)
 
@@ -74,7 +76,8 @@ class Surroundings:
         yield self.step, near
         if len(axes) < len(at.x):  # the axes may have missed a variable
             yield -at.gradient / np.where(diagonal > 0, diagonal, np.inf), near
-        flat = axes[values <= FLAT * abs(values).max()]
+        # At a start that f never left, all of the curvature may be the error of measuring it.
+        flat = axes[values <= FLAT * abs(values).max()] if self.fall else axes
         if len(flat) > 1:  # a product of variables that are all 0 changes only if all move
             mixed = np.random.default_rng(0).normal(size=(MOST_WAYS, len(flat))) @ flat
             flat = np.concatenate([flat[:MOST_WAYS], mixed])
@@ -127,7 +130,9 @@ class Surroundings:
         """Whether the path has come down a slope that flattens, but never turns upward."""
         at, variables = self.at, np.arange(len(self.travel))
         single = [np.where(variables == i, self.travel, 0) for i in self.weak_variables()]
-        for way in [self.travel, *single]:
+        # At the edge of a flat floor, as for a hinge loss, the last slope is only rounding.
+        slopes = -(at.gradient @ self.step) > self.rounding_of_x
+        for way in [self.travel, *single] if slopes else ():
             if at.gradient @ way < 0 and not self.rises(way) and self.rises(-way):
                 return True
         # A valley that curves cannot be followed in a straight line, but the path has followed it:

@@ -3,6 +3,7 @@
 import contextlib
 import cProfile
 import math
+import operator
 import subprocess
 import sys
 import types
@@ -234,3 +235,61 @@ def test_no_grad_compiles_as_a_decorator():
     double = autograd.no_grad()(lambda x: x * 2)
     fast = jit(lambda x: double(x) + 1)
     assert (fast(1.0), fast(2.0), fast.compiled) == (3, 5, True)
+
+
+def factor_or_default(a):
+    try:
+        return np.linalg.cholesky(a).sum()
+    except np.linalg.LinAlgError:
+        return -1.0
+
+
+def largest_row_scaled(x, k):
+    x = x.copy()
+    row = x[np.argmax(x[:, 0])]
+    row *= k
+    return x
+
+
+def log_or_default(x):
+    try:
+        with np.errstate(all="raise"):
+            return np.log(x)
+    except FloatingPointError:
+        return -1.0
+
+
+EYE, MASSES = np.eye(2), types.SimpleNamespace(k=1.0)
+
+
+@pytest.mark.parametrize(
+    ("f", "calls"),
+    [
+        (factor_or_default, [[EYE], [-EYE], [EYE], [-EYE], [4 * EYE]]),
+        (largest_row_scaled, [[EYE, 1.0], [EYE, 2.0]]),
+        (log_or_default, [[1.0], [-1.0]]),
+        (lambda a, b: a * 2 if a is b else b, [[EYE, 5 * EYE], [EYE, EYE], [EYE, 3 * EYE]]),
+        (lambda a: a * 2 if a is EYE else a, [[5 * EYE], [EYE]]),
+        (lambda x: abs(x**0.5), [[2.0], [-4.0]]),
+        (lambda x: round(x, 1), [[0.5], [0.15]]),
+        (lambda a, b: ((np.sin(a) > 0) + (np.sin(b) > 0)) * a, [[1.0, -1.0], [1.0, 1.0]]),
+    ],
+)
+def test_a_first_call_that_hides_a_difference_misleads_no_later_one(f, calls):
+    fast = jit(f)
+    for args in calls:
+        assert_same(fast(*args), f(*args))
+
+
+def test_dividing_floats_by_zero_raises_as_it_does_in_python():
+    fast = jit(lambda x: 1 / x)
+    assert (fast(2.0), fast.compiled) == (0.5, True)
+    with pytest.raises(ZeroDivisionError):
+        fast(0.0)
+
+
+def test_an_attribute_that_is_read_by_a_library_is_fresh(monkeypatch):
+    fast = jit(lambda x: operator.attrgetter("k")(MASSES) * x)
+    assert fast(1.0) == 1
+    monkeypatch.setattr(MASSES, "k", 6.0)
+    assert fast(1.0) == 6
