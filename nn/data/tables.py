@@ -101,13 +101,15 @@ def plain(data: Any) -> Any:
     return as_node(data).data if _has_nodes(data) else data
 
 
-def as_node(data: Any, name: str = "the input", dtype: Any = None) -> Any:
+def as_node(
+    data: Any, name: str = "the input", dtype: Any = None, columns: Sequence[Any] | None = None
+) -> Any:
     """A node as it is, a list of nodes stacked, and plain data as a new leaf."""
     if isinstance(data, Node):
         return data
     if _has_nodes(data):
         return stack_nested(data)
-    array = numbers(data, name, dtype)
+    array = numbers(data, name, dtype, columns)
     return input_leaf(array) if array.ndim else Value(array.item())
 
 

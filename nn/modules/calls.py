@@ -77,15 +77,18 @@ def record(
         _listener.noted.append((module, inputs, options, output))
     if _listener.paused or not mode.recording or mode.engine.observed:
         return
-    given = nodes_in([*inputs, *options.values()] if options else inputs)
-    weak, table = list(map(Weak, given)), _table()
+    if len(inputs) == 1 and not options and isinstance(inputs[0], Node):  # the usual case
+        given, weak = [inputs[0]], [Weak(inputs[0])]
+    else:
+        given = nodes_in([*inputs, *options.values()])
+        weak = [Weak(x) for x in given]
     for node in (output,) if isinstance(output, Node) else nodes_in([output]):
         key = id(node)
         if node.op is not None and key not in map(id, given):  # made, and not only passed on
             call = Call(node, _forget)
             call.kind, call.module, call.inputs = type(module), Weak(module), weak
-            call.table, call.key = table, key
-            table.setdefault(key, []).append(call)
+            call.table, call.key = _table(), key
+            call.table.setdefault(key, []).append(call)
 
 
 def returning(node: Node) -> list[Call]:

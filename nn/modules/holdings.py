@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -116,36 +116,42 @@ def named(module: Holder, kind: type) -> list[tuple[str, Any]]:
     ]
 
 
-def contents(module: Holder) -> list[Any]:
+def contents(module: Holder) -> Iterator[Any]:
     """The module and the modules, nodes and arrays in it. It is much quicker than `members`."""
-    found: list[Any] = [module]
-    holders, seen = [vars(module)], {id(module)}
-    for holder in holders:
-        if type(holder) is dict and OUR_NOTES.isdisjoint(holder):
-            values = list(holder.values())
-        else:
-            values = [x for key, x in _items(holder) if key not in OUR_NOTES]
-        for x in values:
-            if type(x) in _ATOMS or id(x) in seen:
-                continue
-            seen.add(id(x))
-            if isinstance(x, Holder):
-                found.append(x)
-                holders.append(vars(x))
-            elif isinstance(x, Node):
-                found.append(x)
-            else:
-                if isinstance(x, _KEPT):
-                    found.append(x)
-                if (inside := _inside(x)) is not None:
-                    holders.append(inside)
-    return found
+    waiting: list[Any] = [module]
+    seen = set()
+    while waiting:
+        x = waiting.pop()
+        if type(x) in _ATOMS or id(x) in seen:
+            continue
+        seen.add(id(x))
+        if issubclass(type(x), _KEPT):
+            yield x
+        if isinstance(x, Holder):
+            waiting.extend(_values(vars(x)))
+            if issubclass(type(x), _CONTAINERS):  # a module may be a list too
+                waiting.extend(_values(x))
+        elif not isinstance(x, Node) and (inside := _inside(x)) is not None:
+            waiting.extend(_values(inside))
 
 
-def precision(held: list[Any]) -> np.dtype:
-    """The dtype in which to hand a module its input: the widest among its `contents`."""
-    dtypes = {x.dtype for x in held if issubclass(type(x), (Tensor, np.ndarray))}
-    return max([dtype for dtype in dtypes if dtype.kind == "f"] or [np.dtype(float)])
+def _values(holder: Any) -> Iterable[Any]:
+    if not isinstance(holder, dict):
+        return holder
+    if OUR_NOTES.isdisjoint(holder):
+        return holder.values()
+    return [x for key, x in _items(holder) if key not in OUR_NOTES]
+
+
+def precision(module: Holder) -> np.dtype:
+    """The dtype in which to give a module its input: the widest of its own, or float64."""
+    narrow = []
+    for x in contents(module):
+        if issubclass(type(x), (Tensor, np.ndarray)) and x.dtype.kind == "f":
+            if x.dtype.itemsize >= 8:
+                return x.dtype
+            narrow.append(x.dtype)
+    return max(narrow, default=np.dtype(float))
 
 
 def is_ours(module: Holder) -> bool:

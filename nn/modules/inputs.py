@@ -12,7 +12,7 @@ from autograd import Node
 from autograd.graph.conversion import holds_nodes
 from autograd.graph.recording import constant
 from nn.data.tables import as_node, integers, numbers, plain
-from nn.modules.holdings import Holder
+from nn.modules.holdings import Holder, contents
 
 
 def is_plain_data(x: object) -> bool:
@@ -22,8 +22,8 @@ def is_plain_data(x: object) -> bool:
     return (array_like or hasattr(x, "toarray")) and not holds_nodes(x)
 
 
-def takes_integers(held: list[Any]) -> bool:
-    return any(x.takes_integers for x in held if isinstance(x, Holder))
+def takes_integers(module: Holder) -> bool:
+    return any(x.takes_integers for x in contents(module) if isinstance(x, Holder))
 
 
 def several(module: Holder, X: Any) -> tuple[Any, ...]:

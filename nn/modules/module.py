@@ -71,23 +71,22 @@ class Module(Holder):
         """The input for `forward`, and if it was made from integers, those."""
         if not isinstance(data, Node) and not is_plain_data(data):
             return data, None
-        ids = integers(data, self.expected_columns())
+        columns = self.expected_columns()
+        ids = integers(data, columns)
         if isinstance(data, Node) and ids is None:  # `jit` traces arrays as nodes
             return data, None
-        held = contents(self)
-        if ids is not None and takes_integers(held):
+        if ids is not None and takes_integers(self):
             return ids, None
         if isinstance(data, Node):
-            return data.astype(precision(held)), ids
-        x = numbers(data, "the input", precision(held), self.expected_columns())
-        return as_node(x), ids
+            return data.astype(precision(self)), ids
+        return as_node(data, "the input", precision(self), columns), ids
 
     def predict(self, X: Any, *more: Any) -> Any:
         """The output as a NumPy array, or a tuple of them, as in `eval` mode and with no graph."""
         if not more and (output := repeated(self, X)) is not None:
             return output
-        (x, *others), held = (X, *more) if more else several(self, X), contents(self)
-        dtype, columns = precision(held), self.expected_columns()
+        x, *others = (X, *more) if more else several(self, X)
+        dtype, columns = precision(self), self.expected_columns()
         if is_plain_data(x):
             ids = integers(x, columns)
             x = numbers(x, "the input", dtype, columns) if ids is None else ids

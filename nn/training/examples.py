@@ -34,10 +34,10 @@ class Reader:
         y: Any,
         class_weight: Any = None,
     ) -> None:
-        held, tables = contents(model), several(model, X)
-        self.model, self.dtype, self.as_ids = model, precision(held), takes_integers(held)
+        tables = several(model, X)
+        self.model, self.dtype, self.as_ids = model, precision(model), takes_integers(model)
         self.columns = model.expected_columns() or column_keys(tables[0])
-        self.held = {x for x in held if isinstance(x, Node)}
+        self.held = {x for x in contents(model) if isinstance(x, Node)}
         self.further_columns = [column_keys(x) for x in tables[1:]]
         check_rows(**_named("X", tables))
         try:

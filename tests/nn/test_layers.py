@@ -178,3 +178,15 @@ def test_a_module_that_is_a_list_keeps_its_layers():
     model = nn.Module()
     model.body = Stack([nn.Linear(2, 2)])
     assert [path for path, _ in model.named_parameters()] == ["body.0.weight", "body.0.bias"]
+
+
+def test_a_module_that_is_a_list_gives_its_layers_their_kind_of_input():
+    class Chain(nn.Module, list):
+        def forward(self, x):
+            self.seen = x.dtype
+            return self[0](x)
+
+    for layer, dtype in (nn.Linear(1, 1, dtype="f"), "f"), (nn.Embedding(2, 1), int):
+        chain = Chain([layer])
+        chain([1])
+        assert chain.seen == np.dtype(dtype)
