@@ -1,8 +1,11 @@
-"""Pictures of a graph, and of the chain rule at work on it.
+"""Pictures of a graph, and of the chain rule applied to it.
 
 `draw` shows a graph, `steps` plays its forward and backward pass, `explain` writes one derivative
 out path by path, `playground` trains a copy of a model in the page, and `plots` charts functions
 and training. None of them changes a `.grad`.
+
+Inside, a *still* is one picture, and a *film* is a picture with its steps. A *reel* is a film as
+data for the player, and the *bench* is the player's row of controls for changing numbers.
 """
 
 from __future__ import annotations

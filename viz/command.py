@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from autograd import Value, find_nan, gradients
 from autograd.transforms.forward import tangents
 from viz import drawing, saving, stepping
-from viz.formula.building import Program, build
+from viz.formula.building import Graph, build
 from viz.formula.errors import Source
 from viz.formula.expressions import DEEPEST
 from viz.formula.functions import FUNCTIONS
@@ -52,7 +52,7 @@ class _Version(argparse.Action):
 def _options(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="glassgrad",
-        description="Differentiate a formula, and show how the chain rule gets there.",
+        description="Differentiate a formula, and show each step of the chain rule.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -85,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _options(sys.argv[1:] if arguments is None else arguments)
     try:
         print(_run(options), flush=True)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, RuntimeError) as error:
         print(f"glassgrad: {printable(str(error))}", file=sys.stderr)
@@ -99,43 +99,43 @@ def _run(options: argparse.Namespace) -> str:
     formats = list(dict.fromkeys(drawing.FORMATS + stepping.FORMATS))
     path = None if options.output is None else saving.checked_path(options.output, formats)
     formula = sys.stdin.read(LONGEST + 1) if options.formula == "-" else options.formula.strip(" ")
-    program = build(formula, " ".join(options.values))
-    wrt = None if options.forward is None else _named(options.forward, program)
+    graph = build(formula, " ".join(options.values))
+    wrt = None if options.forward is None else _named(options.forward, graph)
     moving = path is not None and (
         options.steps or wrt is not None or path.suffix.lower() not in drawing.FORMATS
     )
-    report, written = [_results(program, wrt)], list[Path]()
+    report, written = [_results(graph, wrt)], list[Path]()
     if options.steps or moving:
         mode = "reverse" if wrt is None else "forward"
-        played = stepping.steps(program.root, mode=mode, wrt=wrt, direction=options.direction)
+        played = stepping.steps(graph.root, mode=mode, wrt=wrt, direction=options.direction)
         report[:0] = [str(played)] * options.steps
         written = played.save(path, theme=options.theme) if path else []
     elif path:
         theme = options.theme or "light"
-        picture = drawing.draw(program.root, direction=options.direction, theme=theme)
+        picture = drawing.draw(graph.root, direction=options.direction, theme=theme)
         written = [picture.save(path)]
         report += picture.notes
-    if culprit := find_nan(program.root):
+    if culprit := find_nan(graph.root):
         report.append(f"Not every number is finite: {culprit}.")
     if written:
         report.append(f"Wrote {written[0]}" + f" to {written[-1]}" * (len(written) > 1))
     return "\n\n".join(report)
 
 
-def _named(text: str, program: Program) -> Value:
+def _named(text: str, graph: Graph) -> Value:
     word = "".join(token.text for token in tokens(Source(text, "--forward")))
-    name = Spellings(program.nodes).find(word)
+    name = Spellings(graph.nodes).find(word)
     if name is None:
         raise ValueError(
-            f"--forward {text}: the formula has no such name. It has {listed([*program.nodes], 8)}"
+            f"--forward {text}: the formula has no such name. It has {listed([*graph.nodes], 8)}"
         )
-    return program.nodes[name]
+    return graph.nodes[name]
 
 
-def _results(program: Program, wrt: Value | None) -> str:
-    nodes = list(program.nodes.values())
+def _results(graph: Graph, wrt: Value | None) -> str:
+    nodes = list(graph.nodes.values())
     if wrt is None:
-        slopes = [(program.root, x, g) for x, g in zip(nodes, gradients(program.root, nodes))]
+        slopes = [(graph.root, x, g) for x, g in zip(nodes, gradients(graph.root, nodes))]
     else:
         found = tangents(nodes, {wrt: 1.0})
         slopes = [(x, wrt, found.get(x, 0.0)) for x in nodes]

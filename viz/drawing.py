@@ -17,7 +17,7 @@ from viz.calculus.derivatives import all_gradients, checked_node, seed_for
 from viz.calculus.scalars import unrolled
 from viz.canvas import raster, sizes, svg
 from viz.canvas.marks import PALETTES, Scene
-from viz.graphs.still import MOST_NODES, Contents, GraphStill, Shown, filled
+from viz.graphs.still import MOST_NODES, GraphStill, Included, Shown, filled
 from viz.neurons import network, readings
 from viz.neurons.picture import Picture
 from viz.neurons.still import NeuronStill, model_alone
@@ -72,8 +72,8 @@ def draw(
         return Drawing(_of_model(root, depth, example, size, direction), size, theme)
     root = checked_node(root, "what you draw")
     check_view(depth, size, direction, example)
-    contents = Contents(values, gradients, derivatives)
-    for name, shown in contents._asdict().items():
+    included = Included(values, gradients, derivatives)
+    for name, shown in included._asdict().items():
         check_choice(name, shown, (True, False, "blank", *["stored"] * (name == "gradients")))
     if not FEWEST_NODES <= max_nodes <= MOST_NODES:
         raise ValueError(
@@ -95,11 +95,11 @@ def draw(
             f"{dimensions(root.shape)}. Draw its .sum(), or pass seed=."
         )
     if depth == "neurons":
-        return Drawing(_of_neurons(names, seed, contents, notes, example or 0, size), size, theme)
+        return Drawing(_of_neurons(names, seed, included, notes, example or 0, size), size, theme)
     if depth == "scalars":
         unrolled(names)
         seed = None if seed is None else seed_for(names.root, np.reshape(seed, names.root.shape))
-    still = GraphStill(names, seed, contents, notes, depth == "layers", max_nodes, size, direction)
+    still = GraphStill(names, seed, included, notes, depth == "layers", max_nodes, size, direction)
     return Drawing(still, size, theme)
 
 
@@ -117,14 +117,14 @@ def _of_model(
 
 
 def _of_neurons(
-    names: Names, seed: Any, contents: Contents, notes: list[str], example: int, size: str
+    names: Names, seed: Any, included: Included, notes: list[str], example: int, size: str
 ) -> NeuronStill:
     found = network.in_graph(names, all_gradients(names.root, seed), example)
     numbers = readings.measure(found, names.root, seed)
-    gradients = bool(contents.gradients) and seed is not None
-    blank = ["neuron", "softmax", "loss"] * (contents.values == "blank")
-    blank += ["delta", "weights"] * (contents.gradients == "blank")
-    picture = Picture(found, numbers, sizes.space(size), bool(contents.values), gradients)
+    gradients = bool(included.gradients) and seed is not None
+    blank = ["neuron", "softmax", "loss"] * (included.values == "blank")
+    blank += ["delta", "weights"] * (included.gradients == "blank")
+    picture = Picture(found, numbers, sizes.space(size), bool(included.values), gradients)
     return NeuronStill(picture, numbers, blank, notes)
 
 

@@ -92,6 +92,7 @@ def steps(
         seed = seed_for(root, seed)
         totals = all_gradients(root, seed)
         film = NeuronFilm(network.in_graph(names, totals, example or 0), seed, size or "column")
+        names.rename(root, film.picture.names.top)  # so that an update uses the picture's name
     elif depth == "layers":
         order = forward_order(root)
         diagram = Diagram(order, names, layer_blocks(order, names), shapes_on_edges=True)
@@ -168,14 +169,19 @@ class Steps(Sequence[Step]):
     def _repr_html_(self) -> str:
         return self._html
 
-    def save(self, path: Where, *, theme: str | None = None, seconds: float = 2.0) -> list[Path]:
+    def save(
+        self, path: Where, *, theme: str | None = None, seconds: float = 2.0, pages: bool = False
+    ) -> list[Path]:
         """Write an offline .html player, an animated .gif, or a .png, .svg or .pdf for each step.
 
-        `step.png` makes `step-01.png`, `step-02.png` and so on. Without a `theme`, pictures are
-        light and the player follows the browser. `seconds` is how long a GIF shows each step.
+        `step.png` makes `step-01.png`, `step-02.png` and so on, and `pages=True` makes one .pdf
+        with an image of each step on a page. Without a `theme`, pictures are light and the player
+        follows the browser. `seconds` is how long a GIF shows each step.
         """
         path = checked_path(path, FORMATS)
         suffix = path.suffix.lower()
+        if pages and suffix != ".pdf":
+            raise ValueError(f"pages=True makes one PDF, but the path ends in {suffix}. Use .pdf")
         chosen, theme = theme, "light" if theme is None else theme
         check_theme(theme)
         size = self._size or ("slide" if suffix == ".html" else "column")
@@ -194,6 +200,8 @@ class Steps(Sequence[Step]):
             if not 0.02 <= seconds <= 60:
                 raise ValueError(f"seconds must be from 0.02 to 60, not {seconds}")
             contents = {path: raster.animation(frames.captioned(self._film, size), theme, seconds)}
+        elif pages:
+            contents = {path: raster.pages(frames.captioned(self._film, size), theme)}
         else:
             digits = max(2, len(str(len(self))))
             pictures = enumerate(

@@ -51,7 +51,7 @@ def all_gradients(root: Node, seed: Any) -> dict[Node, Any]:
 def values_seen(order: list[Node]) -> dict[Node, Any]:
     """Each node's numbers as the graph used them, even if a leaf has changed since."""
     values = {node: node.data for node in order}
-    # A linear op keeps no copy of an array, so let the other ops have the last word.
+    # A linear op keeps no copy of an array, so let the other ops decide.
     for node in sorted(order, key=lambda node: bool(node.op and not node.op.linear)):
         for x, seen in zip(node.inputs, operands_seen(node)):
             if isinstance(x, Node) and x.op is None:
@@ -88,7 +88,7 @@ def local_derivative(node: Any, i: int) -> Any:
 
 
 def effective(local: float, contribution: float) -> float:
-    """`local`, or 0 for a NaN that the engine dropped because `where` passed over its branch."""
+    """`local`, or 0 for a NaN that the engine dropped because `where` did not choose its branch."""
     return 0.0 if contribution == 0 and not math.isfinite(local) else local
 
 

@@ -1,4 +1,4 @@
-"""Painting the key to a picture's colours and widths, and any notes, underneath it."""
+"""Painting the legend for a picture's colours and widths, and any notes, underneath it."""
 
 from __future__ import annotations
 

@@ -58,6 +58,17 @@ def animation(scenes: Sequence[Scene], theme: str, seconds: float) -> bytes:
     return gif.getvalue()
 
 
+def pages(scenes: Sequence[Scene], theme: str) -> bytes:
+    """One PDF with a page for each scene. Each is an image, since Graphviz writes only one page."""
+    import PIL.Image
+
+    first, *others = (PIL.Image.open(io.BytesIO(png)) for png in rendered(scenes, ".png", theme))
+    pdf, options = io.BytesIO(), {"resolution": 144, "quality": 92, "subsampling": 0}
+    rest = [image.convert("RGB") for image in others]
+    first.convert("RGB").save(pdf, "PDF", save_all=True, append_images=rest, **options)
+    return pdf.getvalue()
+
+
 def small(png: bytes) -> bytes:
     """The same picture in 256 colours, which takes under half the room."""
     file = io.BytesIO()
@@ -97,7 +108,7 @@ def _painted(mark: Mark, height: float, palette: Mapping[str, str]) -> str:
 
 def _string(text: str) -> str:
     # A string is its length in bytes, then itself. Graphviz leaves some backslashes out of its
-    # count and reads on, so give it spaces to read.
+    # count and reads too far, so give it spaces to read.
     return f"{len(text.encode())} -{text}" + " " * text.count("\\")
 
 

@@ -18,7 +18,7 @@ SMALLEST_TEXT = 11
 LEAST_ON_SLIDE = 14
 """In pixels."""
 READABLE, LARGEST = 20 / SMALLEST_TEXT, 3.2
-"""Scales for a slide: the least that the back of a room can read, and the most that looks right."""
+"""Scales for a slide: the least that a whole room can read, and the most that looks right."""
 
 
 class Space(NamedTuple):

@@ -29,13 +29,13 @@ OPERATORS: dict[tuple[str, int], Callable[..., Number]] = {
 NAMES = ("name", "factor")
 
 
-class Program(NamedTuple):
+class Graph(NamedTuple):
     nodes: dict[str, Value]
     """Inputs first, then results in the order of their definitions."""
     root: Value
 
 
-def build(formula: str, values: str = "") -> Program:
+def build(formula: str, values: str = "") -> Graph:
     """The graph of a formula. A name that is set to a plain number, in either text, is an input.
 
     >>> build("c = a × b; d = c² − 1", "a=3 b = 1/2").root
@@ -51,11 +51,11 @@ def build(formula: str, values: str = "") -> Program:
     results = [x for x in written if not _is_input(x)]
     for statement in results[:-1]:
         if statement.name is None:
-            raise statement.first.error("only the last formula can go without a name. Write y = …")
+            raise statement.first.error("only the last formula can have no name. Write y = …")
     builder = _Builder(written + given)
     for statement in inputs + results:
         builder.define(statement)
-    return Program(builder.nodes, builder.result((results or written)[-1]))
+    return Graph(builder.nodes, builder.result((results or written)[-1]))
 
 
 def _is_input(statement: Statement) -> bool:
@@ -100,7 +100,7 @@ class _Builder:
             raise token.error(
                 f"{name} is used before its definition. Define it first, from other names"
             )
-        raise token.error(f"{name} has no value. Add {name}=1 or the like after the formula")
+        raise token.error(f"{name} has no value. Add {name}=1, for example, after the formula")
 
     def result(self, statement: Statement, depth: int = 0) -> Value:
         """The node of a definition, at the values of its parameters."""

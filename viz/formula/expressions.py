@@ -21,7 +21,7 @@ from typing import NamedTuple
 from viz.formula import ambiguities as refuse
 from viz.formula.cursor import Cursor
 from viz.formula.functions import BRACKETS_OPTIONAL
-from viz.formula.names import Names
+from viz.formula.names import Vocabulary
 from viz.formula.tokens import Token
 
 DEEPEST = 50
@@ -39,7 +39,7 @@ class Item(NamedTuple):
 
 
 class Expressions(Cursor):
-    def __init__(self, found: list[Token], names: Names) -> None:
+    def __init__(self, found: list[Token], names: Vocabulary) -> None:
         super().__init__(found)
         self.names, self.depth = names, 0
         self.items: list[Item] = []
@@ -104,7 +104,7 @@ class Expressions(Cursor):
         self.emit(self.tokens[start], 2, "*")
 
     def signed(self) -> None:
-        while self.next.kind == "\n":  # a line that ends with an operator goes on
+        while self.next.kind == "\n":  # a line that ends with an operator continues
             self.take()
         with self.nested():
             if self.next.kind in ("+", "-"):
@@ -239,7 +239,7 @@ class Expressions(Cursor):
             self.bare_argument(start)
         else:
             name = self.text(start, start + 1 + bool(base))
-            value = f", or add {name}=1 or the like after the formula" * (not base)
+            value = f", or add {name}=1, for example, after the formula" * (not base)
             raise function.error(f"{name} is a function. Write {name}(x){value}")
         if function.name == "log" and len(commas) == 1:
             refuse.base_of_log(self, start, argument, commas[0])

@@ -41,7 +41,7 @@ def with_heads(found: Sequence[Token]) -> list[Token]:
     return marked
 
 
-class Names:
+class Vocabulary:
     """The names that a formula and its values define."""
 
     def __init__(self, found: Sequence[Token]) -> None:
@@ -130,11 +130,11 @@ class Names:
             if name.isascii() and (near := difflib.get_close_matches(name.lower(), FUNCTIONS, 1)):
                 return token.error(f"there is no function {name}. Did you mean {near[0]}?")
             return token.error(
-                f"{name} is not defined. Add {name}=1 or the like after the formula to multiply "
+                f"{name} is not defined. Add {name}=1, for example, after the formula to multiply "
                 f"by it, or define {name}(x) = … first. --help lists the built-in functions"
             )
         return token.error(
-            f"{name} has no value. Add {name}=1 or the like after the formula{repairs}"
+            f"{name} has no value. Add {name}=1, for example, after the formula{repairs}"
         )
 
     def other_spellings(self, word: str) -> Iterator[str]:

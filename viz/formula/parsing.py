@@ -7,7 +7,7 @@ from typing import NamedTuple
 from viz.formula import ambiguities as refuse
 from viz.formula.errors import Source
 from viz.formula.expressions import Expressions, Item
-from viz.formula.names import Names, with_heads
+from viz.formula.names import Vocabulary, with_heads
 from viz.formula.tokens import Token, tokens
 
 
@@ -26,7 +26,7 @@ def statements(*sources: Source) -> list[list[Statement]]:
     ['x', '2', '^', '-', '1', '+']
     """
     texts = [with_heads(tokens(source)) for source in sources]
-    names = Names([token for found in texts for token in found])
+    names = Vocabulary([token for found in texts for token in found])
     return [_Parser(names.read(found), names).statements() for found in texts]
 
 

@@ -75,7 +75,7 @@ def tokens(source: Source) -> list[Token]:
         if kind == "sign":
             kind = KINDS.get(match[0], match[0])
         brackets += (kind == "(") - (kind == ")")
-        if kind == "skip" or (kind == "\n" and brackets > 0):  # in brackets, a line runs on
+        if kind == "skip" or (kind == "\n" and brackets > 0):  # in brackets, a line continues
             spaced = True
         else:
             written = unicodedata.normalize("NFC", match[0])

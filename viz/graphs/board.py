@@ -29,7 +29,7 @@ class Board:
     ) -> None:
         """`numbers` are the gradients and contributions to come, which set the scale.
 
-        With `blanks`, all local derivatives get the same room, which then gives nothing away.
+        With `blanks`, all local derivatives get the same room, which then reveals nothing.
         """
         self.diagram = diagram
         self.parts: list[Part] = [*diagram.wires, *diagram.boxes]
@@ -74,7 +74,7 @@ class Board:
         below, height = legend.paint(key, notes, self.layout.height, self.width)
         return Scene(self.width, height, marks + below)
 
-    def key(self, quantity: str) -> list[tuple[str, str]]:
+    def legend(self, quantity: str) -> list[tuple[str, str]]:
         """The legend's entries, for a picture whose colours show `quantity`, if there is one."""
         diagram, entries = self.diagram, []
         if quantity:

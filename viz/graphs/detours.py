@@ -1,7 +1,7 @@
 """Taking very long wires round the outside of a picture.
 
 Graphviz threads a wire through every rank that it crosses. A weight that is used at each of 60 time
-steps makes thousands of such crossings, which take it many seconds and bury the boxes in wires.
+steps makes thousands of such crossings, which take it many seconds and hide the boxes behind wires.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ ROW_WIDTHS = (0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2)  # to try, in widths of 
 MOST_CUTS = 5
 """With more wires than this between its rows, a picture tries smaller cards."""
 WORTH_SHRINKING = 0.7
-"""On a slide, detail is given up only for a picture that comes at least this near to fitting."""
+"""On a slide, detail is removed only for a picture that comes at least this near to fitting."""
 
 
 class Detail(IntEnum):
@@ -48,7 +48,7 @@ def fitted(
             if fits[-1][0].cuts <= MOST_CUTS or space.height < math.inf:
                 break
         nearest.append((max(layouts, key=lambda layout: _fit(layout, space)), detail))
-    if fits:  # the fuller one, unless small cards save it most of a tangle of wires
+    if fits:  # the fuller one, unless small cards remove most of the crossing wires
         return fits[-1] if 2 * fits[-1][0].cuts <= fits[0][0].cuts else fits[0]
     best = max(nearest, key=lambda option: _fit(option[0], space))
     return best if _fit(best[0], space) >= WORTH_SHRINKING else nearest[0]

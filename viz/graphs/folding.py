@@ -171,7 +171,7 @@ def fits(order: list[Any], blocks: dict[Node, Block], budget: int) -> bool:
 
 
 def to_fit(order: list[Any], names: Names, keep: Container[Node], budget: int) -> dict[Node, Block]:
-    """Fold modules; if that is not enough, what is left too; failing that, ignore the modules."""
+    """Fold modules; if that is not enough, what is left too; if that fails, ignore the modules."""
     blocks = layers(order, names) if names.layers else {}
     if blocks and not fits(order, blocks, budget):
         blocks |= runs([node for node in order if node not in blocks], names, keep, budget)

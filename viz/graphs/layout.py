@@ -1,7 +1,7 @@
 """Where each box goes. Graphviz sees only sizes, so no font or label can move anything.
 
 Graphviz chooses the ranks and the order within each. The wires are then routed here, since its
-own squeeze past each other and enter boxes from any side.
+own run too close together and enter boxes from any side.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class Layout:
 class Ranks:
     """All that has a size, in order. A label is a small box on its wire, so none can overlap.
 
-    Everything is worked out from left to right, and turned upright at the end if need be.
+    Everything is computed from left to right, and turned upright at the end if necessary.
     """
 
     def __init__(self, diagram: Diagram, sizes: Mapping[str, Point], direction: str) -> None:
@@ -122,7 +122,7 @@ def _graphviz(
     ]
     for wire, span in spans.items():
         source, *label, target = stops[wire.key]
-        # Heavier edges come out shorter and straighter: the main line before what hangs off it,
+        # Heavier edges come out shorter and straighter: the main line before its branches,
         # and a label beside the op that it describes.
         weight = 1 if wire in outside or wire.source.kind == "constant" else 2
         if wire not in outside:

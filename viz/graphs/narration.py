@@ -205,7 +205,7 @@ class Narrator:
         if is_off(self.seen(node)):
             return f"The ReLU {result} is off, so nothing gets through to {taker}"
         if step.local == 1:
-            return f"{result} moves in step with {x}, so {gets} unchanged"
+            return f"{result} changes at the same rate as {x}, so {gets} unchanged"
         local = brief(step.local)
         return f"{result} moves {local} times as fast as {x}, so {gets} times {local}"
 
@@ -254,5 +254,5 @@ class Narrator:
             step.terms[0] = step.terms[0]._replace(role="tangent")
             step.sentence = (
                 f"One pass found how every node moves with {self.names[self.wrt]} alone; covering "
-                f"{numbers} takes {passes}, where reverse mode takes one in all."
+                f"{numbers} takes {passes}, where reverse mode takes one in total."
             )

@@ -68,7 +68,7 @@ def _settle(rank: list[Spot], wanted: list[float], band: float) -> None:
     if not rank:
         return
     offsets = list(accumulate([rank[0].breadth / 2, *[_spacing(a, b) for a, b in pairwise(rank)]]))
-    # Spots that would overlap join into a group, which moves to the mean of their wishes.
+    # Spots that would overlap join into a group, which moves to the mean of their wanted places.
     groups: list[list[float]] = []
     for wish, offset in zip(wanted, offsets):
         groups.append([wish - offset])

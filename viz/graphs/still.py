@@ -37,7 +37,7 @@ MOST_NODES = 600
 Shown = bool | Literal["blank"]
 
 
-class Contents(NamedTuple):
+class Included(NamedTuple):
     """Which numbers a picture has."""
 
     values: Shown
@@ -56,7 +56,7 @@ class GraphStill:
         self,
         names: Names,
         seed: Any,
-        contents: Contents,
+        included: Included,
         notes: Sequence[str],
         layers: bool,
         max_nodes: int,
@@ -64,7 +64,7 @@ class GraphStill:
         direction: str | None,
     ) -> None:
         self.notes, self._size, self._direction = list(notes), size, direction
-        values, gradients, derivatives = contents
+        values, gradients, derivatives = included
         with collector_paused():
             numbers = _Numbers(names.root, seed)
         order = numbers.order
@@ -104,7 +104,7 @@ class GraphStill:
         return Board(self._diagram, self._direction, sizes.space(self._size), numbers, self._blanks)
 
     def scene(self) -> Scene:
-        return self._board.scene(self._state, self._board.key(self._quantity), self.notes)
+        return self._board.scene(self._state, self._board.legend(self._quantity), self.notes)
 
     def dot(self, theme: str) -> str:
         return dot.source(self._diagram, self._state, self.notes, self._direction or "LR", theme)

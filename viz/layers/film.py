@@ -102,7 +102,7 @@ class LayerFilm:
         )
 
     def showing(self, numbers: Numbers) -> Self:
-        _ = self.board  # worked out once, and shared with the copy
+        _ = self.board  # computed once, and shared with the copy
         other = copy.copy(self)
         other.numbers = numbers
         return other
@@ -121,8 +121,8 @@ class LayerFilm:
         )
 
     @property
-    def key(self) -> list[tuple[str, str]]:
-        return self.board.key("gradient")
+    def legend(self) -> list[tuple[str, str]]:
+        return self.board.legend("gradient")
 
     @property
     def size(self) -> Point:

@@ -1,4 +1,4 @@
-"""The data as a chart, with room under it for what the model makes of it."""
+"""The data as a chart, with room under it for the model's predictions."""
 
 from __future__ import annotations
 

@@ -44,6 +44,8 @@ WORDS = {
     "gradient reaches its weights.",
     "straight": "With no hidden layer, a border between classes is a straight line. If no straight "
     "line separates them, as with XOR, more training cannot help: add a hidden layer.",
+    "stalled": "The loss has almost stopped falling, but many examples are still wrong. This may "
+    "be a local minimum or a flat region: try another seed, more neurons or another rate.",
     "accuracy": "training accuracy {percent}%",
     "branched": "Training stopped: the model, the loss or the optimiser has an if on a number, and "
     "it has now gone the other way. The page holds only the first way. Write it with np.where.",
@@ -137,7 +139,7 @@ class Contents:
             }
         return data
 
-    def _still(self, theme: str | None) -> page.Still:
+    def _still(self, theme: str | None) -> page.Fallback:
         """The network and the data, before any training."""
         width, height, marks = 0.0, 30.0, []
         if self.overview and self.film:
@@ -152,7 +154,7 @@ class Contents:
         scene = Scene(max(width, NARROWEST), height + 26, [*marks, Text(12, height + 16, note)])
         document = svg.document(scene, PALETTES[theme or "light"] | self.chart.palette)
         image = svg.image_tag(document, self.description)
-        return page.Still(self.description, image, f"This is {self.description}.")
+        return page.Fallback(self.description, image, f"This is {self.description}.")
 
     def embedded(self, theme: str | None, size: str = "column") -> str:
         data = dict(self.data)
@@ -171,7 +173,7 @@ def _is_one_layer(film: NeuronFilm | None, x: Node) -> bool:
 
 
 def _film(lesson: Lesson, loss: Node) -> NeuronFilm | None:
-    """None for a model that the neuron view refuses. It can be trained all the same."""
+    """None for a model that the neuron view refuses. It can still be trained."""
     try:
         found = network.in_graph(Names(loss, {}, lesson.model), all_gradients(loss, 1.0), 0)
     except ValueError:

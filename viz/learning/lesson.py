@@ -66,7 +66,7 @@ class Lesson:
                 np.concatenate([targets, more_targets]),
             )
         elif share := amount("validation, if not a pair (X, y),", validation or 0, below=1):
-            seed = self.shuffling.split_seed  # so the rows are those that `fit` sets aside
+            seed = self.shuffling.split_seed  # so the rows are those that `fit` uses for validation
             kept, self.validation = split_rows(targets, {"validation": share}, None, True, seed)
             self.training = np.sort(kept)
         self.targets, self.y = targets, self._for_the_loss(targets)

@@ -38,7 +38,7 @@ class Overview(Picture):
         return self.layout.circle(part.column, part.unit)
 
     def outputs(self, numbers: Numbers) -> list[Any]:
-        """What each of `neurons` puts out."""
+        """What each of `neurons` outputs."""
         return [numbers.outputs(part.column)[part.unit] for part in self.neurons]
 
     def marks(self, part: Part, numbers: Numbers, peaks: Sequence[Any]) -> list[Mark]:

@@ -36,7 +36,7 @@ def playground(
     >>> playground(nn.MLP([1, 3, 1], seed=0), [0.0, 1.0, 2.0], [1.0, 0.0, 1.0])
     <a playground for a 1-3-1 network on 3 rows; show it in a notebook, or save it as .html>
     """
-    from viz.learning.contents import Contents  # these load nn, which most of viz does without
+    from viz.learning.contents import Contents  # these load nn, which most of viz does not need
     from viz.learning.lesson import Lesson
 
     lesson = Lesson(model, X, y, loss, optimizer, batch_size, validation, seed)

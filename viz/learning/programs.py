@@ -113,7 +113,7 @@ def responses(
 
 
 def backprop(lesson: Lesson, film: Film) -> tuple[Program, Arguments]:
-    """The film's numbers for one row, in the form that the player's bench takes."""
+    """The film's numbers for one row, in the form that `live.bench` takes."""
 
     def run(arguments: Arguments) -> Results:
         *weights, x, y = arguments.sources

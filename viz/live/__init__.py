@@ -1,4 +1,4 @@
-"""Numbers that a page works out for itself, with no kernel.
+"""Numbers that a page computes itself, with no kernel.
 
 The engine's tracer turns a pass into a `program`: a list of arithmetic instructions, which
 `scripts/machine.js` runs. So the page holds no derivative, loss or optimiser of its own.

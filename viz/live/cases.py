@@ -59,7 +59,7 @@ class Cases:
 
     @property
     def slots(self) -> list[int]:
-        """Those that the page has to work out."""
+        """Those that the page has to compute."""
         return [*self._questions, *[slot for slot, _, _ in self._holes]]
 
     def packed(self, place: Mapping[int, int]) -> dict[str, Any]:

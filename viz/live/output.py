@@ -30,5 +30,5 @@ def player(film: Film, names: Names, predict: bool, theme: str | None = None) ->
     return page.embedded(
         PLAYER,
         live_reel(film, names.root, names[names.root], predict),
-        page.Still(film.description, image, text),
+        page.Fallback(film.description, image, text),
     )

@@ -13,7 +13,7 @@ from autograd.transforms import trees
 
 
 class NotLive(Exception):
-    """Why a page cannot work these numbers out, in words for the user."""
+    """Why a page cannot compute these numbers, in words for the user."""
 
 
 class Program:

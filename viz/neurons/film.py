@@ -33,7 +33,7 @@ class NeuronFilm:
         self.events = list(events(network, self.picture.units))
         self._when = {event: n for n, event in enumerate(self.events)}
         self.steps = [self.tell(n) for n in range(len(self.events))]
-        self.key = self.picture.key
+        self.legend = self.picture.legend
         self.description = (
             f"{len(self.steps)} steps of backpropagation in {self.picture.description}"
         )

@@ -1,7 +1,7 @@
 """Recognising a network's loss, however it was written.
 
 A loss counts as one of the textbook's only if both its value and its gradient, as the engine found
-them, agree with the textbook's formula, and its gradient still does for quite other outputs. So a
+them, agree with the textbook's formula, and its gradient still does for other outputs. So a
 formula that is shown is true of the graph, and stays true when its weights are changed.
 """
 
@@ -18,6 +18,7 @@ from autograd import Node, log_softmax, sigmoid, softmax, softplus
 from autograd.ops import elementwise, indexing
 from viz.calculus.derivatives import operands_seen
 from viz.calculus.replay import replayed
+from viz.wording.notation import number
 from viz.wording.textbook import is_cross_entropy
 
 Array = np.ndarray
@@ -28,22 +29,30 @@ class Formula(NamedTuple):
     """A loss for each entry, and its slope, from the outputs and the targets."""
 
     name: str
+    written: str
+    """One term of its sum, where {} stands for the output."""
     terms: Callable[[Array, Array], Array]
     slope: Callable[[Array, Array], Array]
     activation: str = ""
     """If it has one, it takes the sums z, and its slope is p − y."""
 
 
-SQUARED = Formula("squared error", lambda a, y: np.square(a - y), lambda a, y: 2 * (a - y))
-ABSOLUTE = Formula("absolute error", lambda a, y: abs(a - y), lambda a, y: np.sign(a - y))
+SQUARED = Formula(
+    "squared error", "({} − y)²", lambda a, y: np.square(a - y), lambda a, y: 2 * (a - y)
+)
+ABSOLUTE = Formula(
+    "absolute error", "|{} − y|", lambda a, y: abs(a - y), lambda a, y: np.sign(a - y)
+)
 CATEGORICAL = Formula(
     "cross-entropy",
+    "−y·ln {}",
     lambda z, y: -y * np.where(y == 0, 0, log_softmax(z)),
     lambda z, y: softmax(z) - y,
     "softmax",
 )
 BINARY = Formula(
     "cross-entropy",
+    "[−y·ln {0} − (1 − y)·ln(1 − {0})]",
     lambda z, y: y * softplus(-z) + (1 - y) * softplus(z),
     lambda z, y: sigmoid(z) - y,
     "sigmoid",
@@ -59,6 +68,21 @@ class Loss(NamedTuple):
     whole: bool = False
     """Whether the loss is the formula's sum times `factor`, plus at most a penalty."""
     penalised: bool = False
+
+    def written(self, output: str) -> str:
+        """The whole loss as an equation, or "" if that is not known.
+
+        >>> Loss(SQUARED, factor=0.5, whole=True).written("ŷ")
+        'L = Σ (ŷ − y)² / 2'
+        """
+        if not (self.formula and self.whole):
+            return ""
+        total, n = f"Σ {self.formula.written.format(output)}", round(1 / self.factor)
+        if abs(n * self.factor - 1) > 1e-4:
+            total = f"{number(self.factor)} × {total}"
+        elif n > 1:
+            total = f"{total} / {n}"
+        return f"L = {total}" + " + penalty" * self.penalised
 
 
 def target_at(node: Node, i: int, size: int) -> Array:

@@ -148,7 +148,7 @@ def _hidden_layers(order: list[Node], found: list[Product]) -> list[Layer]:
 def _last_layer(
     head: list[Node], product: Product, example: int, gradients: Mapping[Node, object]
 ) -> tuple[Layer, Loss | None]:
-    """Tell the last activation from the loss: the outputs are what a known loss is a loss of."""
+    """Separate the last activation from the loss: the outputs are the input of a known loss."""
     outputs = [node for node in bottlenecks(head) if node.size == product.z.size]
 
     def name_at(output: Node) -> str | None:

@@ -167,7 +167,7 @@ class Painter:
         return marks + self._number(delta, (at.x + at.width - 5, at.y + 12), SIZE, "end")
 
     def band(self) -> Rect:
-        """Round the outputs that a softmax shares out."""
+        """A frame around the outputs of a softmax."""
         column = len(self.layout.units) - 1
         units = self.layout.units[column]
         first, last = (self.layout.circle(column, unit).grown(4) for unit in (units[0], units[-1]))

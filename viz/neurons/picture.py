@@ -61,7 +61,7 @@ class Picture:
         )
         biased = [bool(x.bias.size) for x in numbers.layers]
         room = self._room(numbers)
-        # A caption gives each share beside its total, so a crowded picture can do without.
+        # A caption gives each share beside its total, so a crowded picture can leave them out.
         if (
             captioned
             and self._shares
@@ -94,12 +94,12 @@ class Picture:
         return [Weight(column, i, unit) for i in [*self.units[column - 1], *[None] * bool(biased)]]
 
     def _room(self, numbers: Numbers) -> Room:
-        """The same for each number of a kind, so that a blank's size gives nothing away."""
+        """The same for each number of a kind, so that a blank's size reveals nothing."""
 
         def widest(xs: Iterable[float], size: float) -> float:
             return max(text_width(compact(x, self.digits), size) for x in xs)
 
-        longest = widest([-1 / 30], SIZE)  # no number is written longer, whatever it comes to be
+        longest = widest([-1 / 30], SIZE)  # no number is written longer, whatever its value
         cells = [longest + 5] * (1 + self._shares)
         given = widest([0.25, *numbers.x[self.units[0]]], LARGE) if self.values else 0
         input_radius = max(20, math.hypot(given / 2 + 1, 11))
@@ -122,7 +122,7 @@ class Picture:
         return room._replace(loss=self.values and self.network.loss is not None)
 
     @property
-    def key(self) -> list[tuple[str, str]]:
+    def legend(self) -> list[tuple[str, str]]:
         """The legend."""
         shows = "gradient" if self.gradients else "weight"
         entries = [("positive", f"positive {shows}"), ("negative", "negative"), ("line", "zero")]

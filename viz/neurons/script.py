@@ -104,7 +104,7 @@ class Symbols:
         return "x" if not column else self.prediction if column == self.last else "a"
 
     def a(self, column: int, unit: int) -> str:
-        """What a unit puts out."""
+        """What a unit outputs."""
         if 0 < column < self.last:
             return self.of("a", column, unit)
         return self.letter(column) + self._unit(column, unit)

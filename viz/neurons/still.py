@@ -35,7 +35,10 @@ class NeuronStill:
         marks = [
             x for part in picture.parts for x in picture.paint(part, self.numbers, self._known)
         ]
-        below, height = legend.paint(picture.key, self.notes, picture.layout.height, width)
+        loss = picture.network.loss
+        formula = loss.written(picture.names.prediction) if loss and picture.values else ""
+        entries = [*picture.legend, *[("", formula)] * bool(formula)]
+        below, height = legend.paint(entries, self.notes, picture.layout.height, width)
         return Scene(width, height, marks + below)
 
     def dot(self, theme: str) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from autograd import Node
+from autograd.ops.reductions import mean_op
 from viz.calculus.passes import Term
 from viz.neurons.network import Network
 from viz.neurons.readings import Numbers
@@ -24,7 +26,7 @@ class Words(NamedTuple):
 
 
 class Teller:
-    """What the forward and the backward half of the story share."""
+    """What the captions of the forward and the backward pass share."""
 
     def __init__(
         self, network: Network, numbers: Numbers, units: list[list[int]], digits: int
@@ -45,7 +47,7 @@ class Teller:
         return self.units[column][: MOST_TERMS if whole else MOST_TERMS - 1]
 
     def the_rest(self, column: int, products: np.ndarray) -> list[Term]:
-        """One term for all the units that are not spelled out."""
+        """One term for all the units that are not written out."""
         rest = np.delete(np.arange(len(products)), self.spelled_out(column))
         if not rest.size:
             return []
@@ -65,10 +67,16 @@ class Teller:
         if not n or abs(n * scale - 1) > 1e-4:
             return [Term("×", "scale", self.number(scale), self.number(scale))]
         examples = self.network.examples
-        mean = n in (examples, examples * self.network.widths[-1])
+        # Two outputs and the ½ that many books write give the same factor, so ask the graph.
+        is_half = n == 2 and not any(map(_takes_a_mean, self.network.order))
+        mean = n in (examples, examples * self.network.widths[-1]) and not is_half
         return [
             Term("/", "for the mean", "n", str(n)) if mean else Term("/", "scale", str(n), str(n))
         ]
+
+
+def _takes_a_mean(node: Node) -> bool:
+    return bool(node.op is mean_op or node.params.get("mean")) and np.size(node.operands[0]) > 1
 
 
 def row(items: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ from viz.wording.notation import brief, counted, factor
 
 MOST_TERMS = 6
 MOST_NAMED = 5
-"""A path through more nodes is numbered, and not spelled out."""
+"""A path through more nodes is numbered, and not written out."""
 
 
 class _Local(float):
@@ -26,7 +26,7 @@ class _Local(float):
 
 
 class Chains:
-    """The paths of a film's pass. Which of them are listed is settled by its own numbers."""
+    """The paths of a film's pass. Which of them are listed is decided by its own numbers."""
 
     def __init__(self, film: GraphFilm) -> None:
         self._start = film.diagram.root if film.wrt is None else film.wrt

@@ -29,7 +29,7 @@ MOST_NUMBERS = 20_000_000
 Place = tuple[int, ...]
 
 
-class Spot(NamedTuple):
+class Cell(NamedTuple):
     """One cell of a heat map."""
 
     cell: Rect
@@ -43,7 +43,7 @@ class _Terms(NamedTuple):
     rest: float
 
 
-def spots(film: GraphFilm) -> dict[str, list[Spot]]:
+def gradient_cells(film: GraphFilm) -> dict[str, list[Cell]]:
     """The cells of each Tensor's gradient, by the key of its box."""
     arrivals: dict[Node, list[int]] = {}
     for n, step in enumerate(film.steps):
@@ -58,9 +58,9 @@ def spots(film: GraphFilm) -> dict[str, list[Spot]]:
         numbers += len(cells) * sum(_size(film.steps[n]) for n in steps)
         if sums > MOST_SUMS or numbers > MOST_NUMBERS:
             why = "This graph is too large to hold the sum for every entry. Try a smaller batch."
-            found[box.key] = [Spot(area, [(steps[0], why)])]
+            found[box.key] = [Cell(area, [(steps[0], why)])]
             continue
-        found[box.key] = [Spot(cell, [*_sums(film, steps, place)]) for place, cell in cells]
+        found[box.key] = [Cell(cell, [*_sums(film, steps, place)]) for place, cell in cells]
     return found
 
 
@@ -91,7 +91,7 @@ def _terms(film: GraphFilm, step: Step, place: Place, room: int) -> _Terms:
     # A slope can be 0 by chance, so to see which entries are linked at all, send a NaN.
     is_linked = (np.isnan(_slopes(step, place, np.nan)) | (local != 0)).ravel()
     products = (upstream * local).ravel()
-    if np.isfinite(step.contribution[place]):  # any NaN was in a branch that `where` passed over
+    if np.isfinite(step.contribution[place]):  # any NaN was in a branch that `where` did not choose
         is_linked &= np.isfinite(products)
     linked = np.flatnonzero(is_linked)
     ranked = linked[np.argsort(-np.abs(products[linked]), kind="stable")]

@@ -38,7 +38,7 @@ class Film(Protocol):
     def description(self) -> str: ...
 
     @property
-    def key(self) -> Sequence[tuple[str, str]]:
+    def legend(self) -> Sequence[tuple[str, str]]:
         """The legend: an icon and its meaning for each entry."""
 
     @property

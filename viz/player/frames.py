@@ -16,7 +16,7 @@ def still(film: Film, n: int, focus: Iterable[Part] = (), width: float = NARROWE
     width, height = max(film.size[0], width), film.size[1]
     marks = [mark for part in focus for mark in film.glow(part)]
     marks += [mark for part in film.parts for mark in film.paint(part, n)]
-    below, height = legend.paint(film.key, (), height, width)
+    below, height = legend.paint(film.legend, (), height, width)
     return Scene(width, height, moved(marks, (width - film.size[0]) / 2, 0) + below)
 
 
@@ -49,4 +49,4 @@ def captioned(film: Film, size: str) -> list[Scene]:
 def _heights(film: Film, width: float) -> tuple[float, float]:
     """Of the picture with its legend, and of the tallest caption."""
     caption = max(captions.paint(step, "", width)[1] for step in film.steps)
-    return legend.paint(film.key, (), film.size[1], width)[1], caption
+    return legend.paint(film.legend, (), film.size[1], width)[1], caption

@@ -78,7 +78,7 @@ class GraphFilm:
         return self._passes(forward_order(root))[1]
 
     def showing(self, numbers: Numbers) -> Self:
-        _ = self.board, self._touches  # worked out once, and shared with the copy
+        _ = self.board, self._touches  # computed once, and shared with the copy
         other = copy.copy(self)
         other.numbers, other._flags = numbers, {}
         other.narrator = Narrator(self.diagram, self.wrt, *numbers[:3])
@@ -104,8 +104,8 @@ class GraphFilm:
         return Board(self.diagram, self._direction, sizes.space(self._size, True), numbers)
 
     @property
-    def key(self) -> list[tuple[str, str]]:
-        return self.board.key(self.narrator.quantity)
+    def legend(self) -> list[tuple[str, str]]:
+        return self.board.legend(self.narrator.quantity)
 
     @property
     def size(self) -> Point:

@@ -29,7 +29,7 @@ class Kind(NamedTuple):
     styles: Sequence[str]
 
 
-class Still(NamedTuple):
+class Fallback(NamedTuple):
     """What stands in where scripts do not run."""
 
     description: str
@@ -39,7 +39,7 @@ class Still(NamedTuple):
     """For where pictures are stripped as well."""
 
 
-def embedded(kind: Kind, data: Mapping[str, Any], still: Still) -> str:
+def embedded(kind: Kind, data: Mapping[str, Any], still: Fallback) -> str:
     """An output for a notebook, or the body of a `document`."""
     looks = {"palettes": PALETTES, "style": "".join(map(read, kind.styles))}
     # Packed, the data is a tenth of the size, and no label in it can be taken for markup.

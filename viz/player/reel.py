@@ -18,8 +18,9 @@ from viz.player.graph_film import GraphFilm
 THEMED = {name: f"var(--{name})" for name in PALETTES["light"]}
 WORDS = {
     "hint": "← → to step · click a node for its sum",
+    "pan": "Drag the picture to see the rest, or press Fit",
     "back": "Esc to go back",
-    "secret": "Its sum would give the answer away. It is here once you have revealed that step.",
+    "secret": "Its sum would show the answer. It appears after you have revealed that step.",
 }
 
 Writer = Callable[[Callable[[Any], Any]], Any]
@@ -47,13 +48,13 @@ def reel(film: Film, predict: bool, write: Writer | None = None) -> dict[str, An
             {"phase": film.steps[n].phase, "focus": focus, "caption": write(partial(_step, n))}
         )
     of_graph = isinstance(_passes(film), GraphFilm)
-    key = [*film.key, *[("partial", "not final yet")] * of_graph]
+    entries = [*film.legend, *[("partial", "not final yet")] * of_graph]
     return {
         "template": page.read("player/player.html"),
         "words": WORDS,
         "size": film.size,
-        "key": [
-            (icon and themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in key
+        "legend": [
+            (icon and themed([legend.icon_mark(icon, 1, 7)]), meaning) for icon, meaning in entries
         ],
         "parts": parts,
         "flows": _add_sums(film, parts, write) if of_graph else [],
@@ -74,10 +75,10 @@ def _add_sums(whole: Film, parts: dict[str, Any], write: Writer) -> list[tuple[s
     for node, box in film.diagram.box_of.items():
         caption = write(partial(_chain, chains, node))
         parts[box.key]["chain"] = {"final": chains.final(node), "caption": caption}
-    for key, spots in entry_sums.spots(film).items():
+    for key, cells in entry_sums.gradient_cells(film).items():
         wiped = [(n, "") for n, *_ in parts[key]["looks"] if n >= len(film.steps)]  # by an update
-        parts[key]["spots"] = [
-            {"place": [round(x, 1) for x in cell[:4]], "sums": sums + wiped} for cell, sums in spots
+        parts[key]["cells"] = [
+            {"place": [round(x, 1) for x in cell[:4]], "sums": sums + wiped} for cell, sums in cells
         ]
     return chains.flows
 

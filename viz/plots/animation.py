@@ -76,7 +76,7 @@ class PathAnimation(FuncAnimation):
         return f"<animation of optimisers' paths, {self.frames} frames>"
 
     def save(self, filename: Any, writer: Any = None, *args: Any, **options: Any) -> None:
-        """Write a film. A GIF needs only Pillow; other formats need ffmpeg."""
+        """Write a video. A GIF needs only Pillow; other formats need ffmpeg."""
         gif = Path(filename).suffix.lower() == ".gif"
         super().save(filename, writer or (GIF if gif else None), *args, **options)
 
@@ -90,9 +90,9 @@ class PathAnimation(FuncAnimation):
 
 
 def animate(ax: Any, *, frames: int = 40, interval: float = 120, dpi: float = 80) -> PathAnimation:
-    """Set the paths of a `loss_curve`, `loss_contour` or `loss_surface` moving, side by side.
+    """Animate the paths of a `loss_curve`, `loss_contour` or `loss_surface`, all together.
 
-    `.save("paths.gif")` writes it. A long run is sampled more thickly at its start, where most of
+    `.save("paths.gif")` writes it. A long run is sampled more densely at its start, where most of
     the movement is. `interval` is in milliseconds. `dpi` sets its size in a notebook, and `save`
     takes its own.
     """

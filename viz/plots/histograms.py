@@ -1,4 +1,4 @@
-"""The health of training, layer by layer: the spread of outputs and gradients, and the updates.
+"""Checks on training, layer by layer: the spread of outputs and gradients, and the updates.
 
 Each plot runs a copy of the model in training mode, so batch normalisation acts as in `fit`.
 """

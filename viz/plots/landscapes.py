@@ -1,7 +1,7 @@
 """A loss as a curve, a contour map or a surface, with the paths that optimisers took over it.
 
 `f` is the function given to `nn.minimize`. `paths` is one of its results, a list of them or a dict
-of named ones; an array of points will also do. Without `xlim` and `ylim`, the view fits the paths.
+of named ones; an array of points works too. Without `xlim` and `ylim`, the view fits the paths.
 """
 
 from __future__ import annotations

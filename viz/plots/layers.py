@@ -1,4 +1,4 @@
-"""What goes on in each layer: how much gradient reaches it, and how many of its units are off."""
+"""What happens in each layer: how much gradient reaches it, and how many of its units are off."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ def decision_boundary(
             y
         )  # text labels, beside a model trained on their numbers
         names = classes if names is None else names
-    # The targets tell `as_labels` which labels are in use, so any of them will do for the grid.
+    # The targets tell `as_labels` which labels are in use, so any of them can be used for the grid.
     predicted, _ = as_labels(output, np.resize(labels, (len(grid), *labels.shape[1:])), threshold)
     true = as_labels(np.resize(output, (len(labels), *output.shape[1:])), labels, threshold)[1]
     codes, classes = nn.encode_labels(np.concatenate([true, predicted]))

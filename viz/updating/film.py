@@ -59,7 +59,7 @@ class UpdateFilm:
         self.steps = [*passes.steps, *map(self.tell, updates)]
         self.description = passes.description.replace(str(self._first), str(len(self.steps)), 1)
 
-    key = property(lambda self: self.passes.key)
+    legend = property(lambda self: self.passes.legend)
     size = property(lambda self: self.passes.size)
     parts = property(lambda self: self.passes.parts)
 
@@ -85,7 +85,7 @@ class UpdateFilm:
         return self._measure(self.passes.measure(root), twins, self.trial.memory)
 
     def measure_from(self, twins: Mapping[Any, Node], memory: Memory) -> Numbers:
-        """The numbers of a replayed graph, for an optimiser that may have gone on."""
+        """The numbers of a replayed graph, for an optimiser that may have taken more steps."""
         return self._measure(self.passes.measure(twins[self.root]), twins, memory)
 
     def _measure(self, passes: Any, twins: Mapping[Any, Node], memory: Memory) -> Numbers:

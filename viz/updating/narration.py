@@ -54,7 +54,7 @@ def _why(name: str, loss: str, gradient: Any, change: Any) -> str:
     if change != 0:
         moves = f"goes {'up' if change > 0 else 'down'} by {number(abs(change))}"
     if gradient == 0:
-        return f"The gradient of {name} is 0, so {loss} does not pull it either way. It {moves}."
+        return f"The gradient of {name} is 0, so {loss} gives it no direction. It {moves}."
     pull = f"{'Lowering' if gradient > 0 else 'Raising'} {name} lowers {loss}"
     if gradient * change > 0:
         return f"{pull}, but the rest of the rule outweighs this gradient: it {moves}."

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from nn import Optimizer
 
 
-class Worked(Operators):
+class Expression(Operators):
     """A formula written twice: with names, and with numbers in their place."""
 
     __slots__ = ("named", "numeric", "per_entry", "short")
@@ -28,9 +28,9 @@ class Worked(Operators):
         self.short = short
         """Names for formulas that have a line of their own."""
 
-    def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Worked:
+    def _apply(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Expression:
         xs = [
-            x if isinstance(x, Worked) else Worked(literal(x), literal(x), False, {})
+            x if isinstance(x, Expression) else Expression(literal(x), literal(x), False, {})
             for x in inputs
         ]
         result = op(*[x.named.numbers for x in xs], **params)
@@ -41,7 +41,7 @@ class Worked(Operators):
             named = Symbol(self.short[named.text], result)
         elif per_entry:
             numeric = written(op, [x.numeric for x in xs], params, result, tidy=False)
-        return Worked(named, numeric, per_entry, self.short)
+        return Expression(named, numeric, per_entry, self.short)
 
     def __bool__(self) -> bool:
         raise TypeError("a rule that branches on its inputs has no one formula")
@@ -75,9 +75,9 @@ def lines(optimizer: Optimizer, name: str, numbers: Sequence[Any]) -> list[Line]
     """
     names = ["lr", "t", "g", letter(name), *optimizer.slots]
 
-    def run(short: Mapping[str, str]) -> Sequence[Worked]:
+    def run(short: Mapping[str, str]) -> Sequence[Expression]:
         symbols = [
-            Worked(Symbol(text, x), literal(x), n >= 2, short)
+            Expression(Symbol(text, x), literal(x), n >= 2, short)
             for n, (text, x) in enumerate(zip(names, numbers))
         ]
         return optimizer._next(*symbols)

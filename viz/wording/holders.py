@@ -59,7 +59,7 @@ def _search(name: str, start: object) -> Iterator[tuple[Node, str, int]]:
 
 
 def _inside(x: object) -> Iterable[tuple[str, object]]:
-    """It runs none of a stranger's code: no property, no `__getattr__` and no iterator."""
+    """It runs none of the objects' own code: no property, no `__getattr__` and no iterator."""
     if type(x) is list or type(x) is tuple:
         return [(f"[{n}]", item) for n, item in enumerate(x[:MOST_ITEMS])]
     if type(x) is dict:

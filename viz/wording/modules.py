@@ -74,7 +74,7 @@ def calls_in(order: list[Node]) -> dict[Node, list[Call]]:
 
 
 def trial_run(model: Module) -> Node:
-    """The output for one made-up example, as wide as the first matrix of weights that suits."""
+    """The output for one artificial example, as wide as the first matrix of weights that suits."""
     from nn.modules.module import in_mode
 
     widths = dict.fromkeys(x.shape[0] for x in model.parameters() if x.ndim in (1, 2))

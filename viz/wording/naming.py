@@ -51,7 +51,7 @@ class Names:
         self._versions = self._earlier_versions(order)
         self._chosen: dict[Node, str] = {}
         self._taken: Counter[str] = Counter()
-        self._spoken_for = set(self.known.values())
+        self._reserved = set(self.known.values())
         self._invented = 0
 
     def _own_name(self, node: Node) -> str | None:
@@ -89,9 +89,12 @@ class Names:
         """State and frozen weights are held too, but are not parameters."""
         return node.trainable and self.is_held(node)
 
+    def rename(self, node: Node, name: str) -> None:
+        self._chosen[node] = name
+
     def settle(self, nodes: list[Node]) -> None:
         """Name these nodes now, so that the numbering follows the order in which they were made."""
-        self._spoken_for.update(filter(None, map(self.given, nodes)))
+        self._reserved.update(filter(None, map(self.given, nodes)))
         for node in sorted(nodes, key=attrgetter("order")):
             self[node]
 
@@ -109,7 +112,7 @@ class Names:
 
     def _invent(self, node: Node) -> str:
         name = "out" if node is self.root else None
-        while name is None or name in self._spoken_for:
+        while name is None or name in self._reserved:
             self._invented += 1
             name = f"v{self._invented}"
         return name

@@ -1,4 +1,4 @@
-"""The engine's own workings, which pictures pass over so that they show what the user wrote."""
+"""The engine's internal ops, which pictures skip so that they show what the user wrote."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from autograd import Node
 T = TypeVar("T")
 
 GUARDS = ("patch", "kink")
-"""Ops that hand on their first input, and only keep a rule right at a single awkward point."""
+"""Ops that return their first input, and only keep a rule right at a single point."""
 
 
 def is_working(x: object) -> bool:
@@ -34,5 +34,5 @@ def behind(x: T) -> T:
 
 
 def shown_inputs(node: Any) -> Sequence[Any]:
-    """A loss also takes its logarithms, worked out exactly, and these are not for reading."""
+    """A loss also takes its logarithms, computed exactly, and these are not for reading."""
     return node.inputs[: getattr(node.op, "shown", None)]

@@ -171,12 +171,12 @@ def test_a_nudge_is_set_beside_the_gradient(opened, five):
 
 
 @pytest.mark.parametrize("depth", ["scalars", "neurons"])
-def test_again_trains_as_the_optimiser_does(opened, depth):
+def test_update_trains_as_the_optimiser_does(opened, depth):
     model, X, y = nn.MLP([2, 2, 1], activation="tanh", seed=0), [[0.5, -1.0]], [0.25]
     optimizer = nn.Adam(model.parameters(), nn.CosineDecay(0.1, 20), clip_norm=0.5)
     page = opened(viz.steps(nn.mse(model(X), y), optimizer=optimizer, depth=depth))
     for _ in range(10):
-        page.keyboard.press("a")
+        page.keyboard.press("u")
     nn.fit(model, X, y, optimizer=optimizer, epochs=10)
     expect(page.locator("#loss")).to_contain_text("pass 11: ")
     expect(page.locator("#loss")).to_contain_text(number(nn.mse(model(X), y).item()))

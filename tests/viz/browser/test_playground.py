@@ -234,6 +234,13 @@ def test_xor_needs_a_hidden_layer(opened):
     expect(page.locator("#accuracy")).to_have_text("training accuracy 100%")
 
 
+def test_a_local_minimum_is_explained(opened):
+    model = nn.MLP([2, 2, 2], activation="tanh", output="softmax", seed=1)
+    page = opened(viz.playground(model, *XOR, optimizer=nn.SGD(model, lr=0.5)))
+    train(page, 1000)
+    expect(page.locator("#notice")).to_contain_text("local minimum")
+
+
 def test_the_border_of_a_score_is_at_zero(opened):
     X, y = rings(50)
     model = nn.MLP([2, 4, 1], seed=1)

@@ -62,11 +62,17 @@ def test_a_phone_shows_a_delta_with_those_ahead(opened, make):
     for n in hidden:
         page.locator("#slider").fill(str(n))
         stage = page.locator("#stage").bounding_box()
-        deltas = page.locator("#glows > .lit > rect:only-child").all()
-        assert len(deltas) >= 3
-        for box in (x.bounding_box() for x in deltas):
+        lit = [x.bounding_box() for x in page.locator("#glows > .lit > rect:only-child").all()]
+        deltas = [box for box in lit if box["width"] > 2 * box["height"]]  # and not the circle
+        assert len(deltas) >= 2
+        for box in deltas:
             for start, length in ("x", "width"), ("y", "height"):
                 assert 0 <= box[start] - stage[start] <= stage[length] - box[length], n
+
+
+def test_a_phone_says_that_there_is_more_to_see(opened, five):
+    assert "Drag" in opened(classifier(), phone=True).locator("#hint:visible").inner_text()
+    assert "Drag" not in opened(viz.steps(five.e)).locator("#hint").inner_text()
 
 
 @pytest.mark.parametrize("rows", [1, 5])

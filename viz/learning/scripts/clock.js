@@ -39,7 +39,7 @@ export class Clock {
       trainer.step();
       this.owed -= trainer.stepShare;
     }
-    this.owed = Math.min(this.owed, 0); // what there was no time for is not made up later
+    this.owed = Math.min(this.owed, 0); // what there was no time for is skipped
     this.running = !trainer.stopped;
     const trained = performance.now();
     if (trainer.steps > before || trainer.stopped) this.show();

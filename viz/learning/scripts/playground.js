@@ -13,10 +13,12 @@ import { Trainer } from "./trainer.js";
 const RATES = [-3, 4];
 /** After this many epochs with examples still wrong, a missing hidden layer is pointed out. */
 const PATIENCE = 100;
+/** Below this accuracy, a loss that has stopped falling is pointed out. */
+const POOR_ACCURACY = 0.8;
 /** A network that is wider than this has a row to itself. */
 const WIDEST_BESIDE = 470;
 
-/** The page from contents.py: its controls, and what they set going. */
+/** The page from contents.py: its controls, and what they start. */
 export class Playground {
   constructor(frame, data) {
     const ui = build(frame, data.template);
@@ -122,8 +124,9 @@ export class Playground {
     }
     const count = responses.peaks.filter((peak, k) => peak === 0 && data.network.relus[k]).length;
     if (count) return worded(count > 1 ? data.words.dead : data.words.oneDead, { count });
-    const stuck = data.straight && trainer.epochs >= PATIENCE && responses.accuracy < 1;
-    return stuck ? data.words.straight : "";
+    if (!(trainer.epochs >= PATIENCE && responses.accuracy < 1)) return "";
+    if (data.straight) return data.words.straight;
+    return trainer.stalled && responses.accuracy < POOR_ACCURACY ? data.words.stalled : "";
   }
 
   show() {

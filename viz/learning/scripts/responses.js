@@ -4,7 +4,7 @@ import { Machine } from "../../live/scripts/machine.js";
 export const SIDE = 56;
 const LINE = 160;
 
-/** What each neuron, and the model as a whole, puts out over a range of inputs. */
+/** What each neuron, and the model as a whole, outputs over a range of inputs. */
 export class Responses {
   constructor({ responses, axes, chart, training, network }) {
     Object.assign(this, { training, machine: new Machine(responses), slots: responses.results });

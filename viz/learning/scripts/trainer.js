@@ -1,9 +1,11 @@
 import { Machine } from "../../live/scripts/machine.js";
 
-/** As in `nn.fit`: a loss this many times the first is on its way to infinity. */
-const BLOWN_UP = 1e9;
+/** As in `nn.fit`: a loss this many times the first has diverged. */
+const DIVERGED = 1e9;
 /** A loss that is this many times the first one is pointed out. */
 const RISEN = 2;
+/** A loss that changes by less than this share of itself has stalled. */
+const STALLED = 0.02;
 const MOST_POINTS = 400;
 
 function machines(programs) {
@@ -37,6 +39,12 @@ export class Trainer {
 
   get risen() {
     return this.firstLoss > 0 && this.loss > RISEN * this.firstLoss;
+  }
+
+  /** Whether the second half of the run so far has hardly lowered the loss. */
+  get stalled() {
+    const [halfway] = this.history[this.history.length >> 1];
+    return Math.abs(halfway - this.loss) < STALLED * Math.abs(halfway);
   }
 
   /** The share of an epoch that one step is. */
@@ -80,7 +88,7 @@ export class Trainer {
     this.batch = order.slice(this.next, this.next + data.batchSize);
     const results = this.learn(this.batch);
     const [loss] = results;
-    const huge = Math.abs(loss) > BLOWN_UP * Math.max(1, Math.abs(this.firstLoss));
+    const huge = Math.abs(loss) > DIVERGED * Math.max(1, Math.abs(this.firstLoss));
     if (huge || !results.every(Number.isFinite)) {
       const grew = (huge && Number.isFinite(loss)) || this.risen;
       Object.assign(this, { stopped: grew ? "diverged" : "undefined", loss });

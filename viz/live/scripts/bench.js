@@ -26,7 +26,7 @@ export function livePlayer(frame, container, film) {
   return player;
 }
 
-/** The row of controls that changes a film's inputs and weights, and works all the rest out anew. */
+/** The row of controls that changes a film's inputs and weights, and computes all the rest again. */
 class Bench {
   constructor(frame, container, film) {
     const { live } = film;
@@ -47,7 +47,7 @@ class Bench {
       }
     }
     this.player.caption.allowFor(Object.values(live.warnings ?? {}));
-    this.ui.again.hidden = this.ui.progress.hidden = !live.updated.length;
+    this.ui.update.hidden = this.ui.progress.hidden = !live.updated.length;
     this.listen();
     this.player.bench = this;
     this.startFrom(live.start.map(Number));
@@ -67,7 +67,7 @@ class Bench {
     ui.typed.onblur = () => this.show();
     ui.nudge.onclick = player.keys.n = () => this.nudge();
     ui.reset.onclick = player.keys.r = () => this.startFrom(this.start);
-    ui.again.onclick = player.keys.a = () => ui.again.hidden || this.again();
+    ui.update.onclick = player.keys.u = () => ui.update.hidden || this.update();
   }
 
   get entry() {
@@ -88,7 +88,7 @@ class Bench {
     Object.assign(this, { start, losses: [] });
     this.slots.set(start);
     this.centre();
-    this.update();
+    this.recompute();
   }
 
   /** Put the slider's middle at the present value. */
@@ -99,7 +99,7 @@ class Bench {
     Object.assign(this.ui.range, { min: tidy(middle - reach), max: tidy(middle + reach), step });
   }
 
-  update(aside = null) {
+  recompute(aside = null) {
     const { machine, slots, live } = this;
     const sameWay = machine.run();
     if (sameWay) this.sound = slots.slice(0, live.start.length);
@@ -113,7 +113,7 @@ class Bench {
 
   set(x) {
     this.slots[this.entry.slot] = x;
-    this.update();
+    this.recompute();
   }
 
   /** Make a part's number the one to change. Returns whether it has one. */
@@ -133,7 +133,7 @@ class Bench {
     return (pixels) => {
       this.slots[this.entry.slot] = tidy(value + (unit * Math.round(pixels)) / PIXELS_A_UNIT);
       this.centre();
-      this.update();
+      this.recompute();
     };
   }
 
@@ -157,10 +157,10 @@ class Bench {
     const ends = { old, new: old + nudge, before, after };
     for (const [name, x] of Object.entries(ends)) words[name] = number(x, 6);
     player.pause();
-    this.update(worded(live.words.nudged, words));
+    this.recompute(worded(live.words.nudged, words));
   }
 
-  again() {
+  update() {
     this.losses.push(this.slots[this.live.result]);
     this.slots.set(this.machine.results(this.live.updated));
     this.machine.run();

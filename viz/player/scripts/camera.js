@@ -19,7 +19,7 @@ export class Camera {
     return { width: clientWidth, height: clientHeight };
   }
 
-  /** The picture's text keeps in step with the player's own, which grows on a large screen. */
+  /** The picture's text has the same scale as the player's own, which grows on a large screen. */
   get readableScale() {
     return Number.parseFloat(getComputedStyle(this.picture).fontSize) / NATURAL_TEXT;
   }
@@ -28,6 +28,10 @@ export class Camera {
     const { view, bounds } = this;
     const scales = ["width", "height"].map((side) => (view[side] - EDGE) / bounds[side]);
     return Math.min(...scales, LARGEST_FIT * this.readableScale);
+  }
+
+  get showsAll() {
+    return this.scale <= this.fittingScale;
   }
 
   /** Move, but never so far that the picture is lost. */

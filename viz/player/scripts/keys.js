@@ -26,7 +26,7 @@ function usesKey(target, key) {
   return target.matches("button, [type=checkbox]") && (key === " " || key === "Enter");
 }
 
-/** Hand the focus back to what holds the output, which in a notebook is its cell. */
+/** Return the focus to what holds the output, which in a notebook is its cell. */
 function leave(host) {
   (host.shadowRoot.activeElement ?? host).blur();
   (host.closest(".jp-Cell") ?? host.parentElement.closest("[tabindex]"))?.focus();

@@ -18,8 +18,8 @@ export class Player {
     this.aside = null;
     const ui = build(container, film.template);
     Object.assign(this, { ui, stage: new Stage(ui, film, fill), caption: new Caption(ui) });
-    for (const [icon, meaning] of film.key) {
-      const entry = ui.key.appendChild(span(""));
+    for (const [icon, meaning] of film.legend) {
+      const entry = ui.legend.appendChild(span(""));
       if (icon) entry.innerHTML = `<svg viewBox="0 0 24 14">${icon}</svg>`;
       entry.append(meaning);
     }
@@ -86,7 +86,7 @@ export class Player {
       const key = stage.keyOf(target);
       return key ? action(key) : false;
     };
-    const vertical = (by) => onPart((key) => this.bench?.turn(key, by) || stage.nextSpot(key, -by));
+    const vertical = (by) => onPart((key) => this.bench?.turn(key, by) || stage.nextCell(key, -by));
     this.keys = {
       ArrowLeft: previous,
       PageUp: previous,
@@ -172,7 +172,7 @@ export class Player {
     if (this.picked) this.follow(false);
   }
 
-  /** The paths to the picked node and their sum, unless that would tell too much. */
+  /** The paths to the picked node and their sum, unless that would reveal the answer. */
   paths() {
     const { film, picked } = this;
     const { chain, name } = film.parts[picked];
@@ -196,7 +196,10 @@ export class Player {
     const elsewhere = Boolean(this.aside || part?.chain || recalled);
     this.stage.show(this.revealed, part ? lit.add(picked) : lit, Boolean(part?.chain));
     this.caption.show(this.aside ?? this.fill(caption), this.asking && !elsewhere);
-    ui.hint.textContent = elsewhere ? film.words.back : at ? "" : film.words.hint;
+    const pans = !elsewhere && !at && !this.stage.camera.showsAll;
+    const opening = pans ? film.words.pan : film.words.hint;
+    ui.hint.textContent = elsewhere ? film.words.back : at ? "" : opening;
+    ui.hint.classList.toggle("pans", pans);
     ui.slider.value = at;
     ui.counter.textContent = `${at + 1} / ${this.last + 1}`;
     ui.next.textContent = this.asking ? "Reveal" : "Next ›";

@@ -10,7 +10,7 @@ function current(records, at) {
 export class Stage {
   /** `fill` puts the present numbers into whatever Python has written. */
   constructor(ui, film, fill) {
-    Object.assign(this, { ui, fill, parts: film.parts, at: 0, spot: null });
+    Object.assign(this, { ui, fill, parts: film.parts, at: 0, cell: null });
     for (const [key, part] of Object.entries(this.parts)) {
       part.halo = group(ui.glows, part.glow);
       part.target = group(ui.targets, part.glow); // a thin line needs something wider to hit
@@ -58,33 +58,33 @@ export class Stage {
     if (!part) return this.hideTip();
     const toPicture = this.ui.world.getScreenCTM().inverse();
     const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(toPicture);
-    const spot = this.spotsOf(part).find(
+    const cell = this.cellsOf(part).find(
       ({ place: [x, y, width, height] }) =>
         at.x >= x && at.x <= x + width && at.y >= y && at.y <= y + height,
     );
-    this.showTip(part, spot);
+    this.showTip(part, cell);
   }
 
   /** Move on by some entries of a part's gradient, for those who have no pointer. */
-  nextSpot(key, by) {
-    const spots = this.spotsOf(this.parts[key]);
-    if (!spots.length) return false;
-    const from = spots.includes(this.spot) ? spots.indexOf(this.spot) : Math.min(0, -by);
-    this.showTip(this.parts[key], spots.at((from + by) % spots.length));
+  nextCell(key, by) {
+    const cells = this.cellsOf(this.parts[key]);
+    if (!cells.length) return false;
+    const from = cells.includes(this.cell) ? cells.indexOf(this.cell) : Math.min(0, -by);
+    this.showTip(this.parts[key], cells.at((from + by) % cells.length));
   }
 
-  spotsOf(part) {
-    return (part.spots ?? []).filter((spot) => current(spot.sums, this.at)?.[1]);
+  cellsOf(part) {
+    return (part.cells ?? []).filter((cell) => current(cell.sums, this.at)?.[1]);
   }
 
-  showTip(part, spot) {
+  showTip(part, cell) {
     const { tip, outline } = this.ui;
-    this.spot = spot;
-    const text = spot ? current(spot.sums, this.at)[1] : current(part.looks, this.at)[2];
+    this.cell = cell;
+    const text = cell ? current(cell.sums, this.at)[1] : current(part.looks, this.at)[2];
     tip.textContent = this.fill(text);
     tip.hidden = !tip.textContent;
-    const [x, y, width, height] = spot?.place ?? [];
-    outline.innerHTML = spot ? `<path d="M${x},${y}h${width}v${height}h${-width}z"/>` : "";
+    const [x, y, width, height] = cell?.place ?? [];
+    outline.innerHTML = cell ? `<path d="M${x},${y}h${width}v${height}h${-width}z"/>` : "";
     this.tipped = part.halo.querySelector("rect") ?? part.halo;
     this.placeTip();
   }
@@ -106,7 +106,7 @@ export class Stage {
   }
 
   hideTip() {
-    this.spot = null;
+    this.cell = null;
     this.ui.tip.hidden = true;
     this.ui.outline.replaceChildren();
   }
