@@ -1,7 +1,7 @@
 import { span } from "./elements.js";
 
 /** How many of the longest captions are measured, to find the room that all of them need. */
-const MEASURED = 24;
+const MEASURED = 120;
 
 /** A title, an equation that wraps between its terms, and a sentence. */
 export class Caption {
