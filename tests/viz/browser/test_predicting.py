@@ -30,7 +30,7 @@ def test_a_click_tells_only_what_has_been_revealed(opened, card, five, forward):
     page = opened(viz.steps(five.e, predict=True, **options))
     for name in "ae":  # in forward mode, no path reaches a
         card(page, name).click()
-        expect(page.locator("#sentence")).to_contain_text("would give the answer away")
+        expect(page.locator("#sentence")).to_contain_text("would show the answer")
         expect(page.locator("#title")).to_have_text(name)
         expect(page.locator(".term")).to_have_count(0)
         expect(page.locator(".lit")).to_have_count(1)

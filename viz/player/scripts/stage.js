@@ -95,7 +95,7 @@ export class Stage {
     if (tip.hidden) return;
     const room = stage.getBoundingClientRect();
     const { left, right, top, bottom } = this.tipped.getBoundingClientRect();
-    const { offsetWidth: width, offsetHeight: height } = tip;
+    const { width, height } = tip.getBoundingClientRect();
     const beside = [right + 4, left - 4 - width].find(
       (x) => x >= room.left && x + width <= room.right,
     );
