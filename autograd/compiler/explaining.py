@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from autograd.compiler.plan import Place, PythonCall, Step
+from autograd.compiler.plan import Place, PlanStep, PythonCall
 from autograd.compiler.program import Program
 from autograd.compiler.tensors.expressions import Expression
 from autograd.compiler.tensors.fusion import Group
@@ -16,21 +16,21 @@ MOST_STEPS, MOST_GUARDS = 200, 20
 _REDUCTIONS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
 
 
-class Explanation(str):
+class ProgramText(str):
     """Text that shows as itself in a notebook or at a prompt."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
-def explain(name: str, variant: Variant | None, reason: str, last_trace: str) -> Explanation:
+def explain(name: str, variant: Variant | None, reason: str, last_trace: str) -> ProgramText:
     lines = [f"{name} did not run as native code in its last call: {reason}."] if reason else []
     if variant:
         program = variant.program
         lines += _Listing(program).lines(name)
         lines += ["", "Guards, which each call checks:", *_guards(variant)]
         lines += ["", f"It was last traced because {last_trace}."]
-    return Explanation("\n".join(lines))
+    return ProgramText("\n".join(lines))
 
 
 def _shape(shape: tuple[int, ...]) -> str:
@@ -85,7 +85,7 @@ class _Listing:
         if len(steps) > MOST_STEPS:
             yield from ("", f"… and {_count(len(steps) - MOST_STEPS, 'more step')}")
 
-    def _step(self, step: Step) -> Iterator[str]:
+    def _step(self, step: PlanStep) -> Iterator[str]:
         group = step.source
         if isinstance(group, Counter):
             yield "A kernel that runs a list of ops on single numbers"

@@ -15,17 +15,17 @@ from autograd.ops.op import quietly
 from autograd.transforms import trees
 from autograd.transforms.derivatives import as_plain_data
 
-Call = tuple[Sequence[Any], dict[str, Any]]
+Arguments = tuple[Sequence[Any], dict[str, Any]]
 _ONLY_ON_NODES = set(dir(Tensor)) - set(dir(np.ndarray))
 
 
 @quietly
-def run(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
+def run(f: Callable[..., Any], call: Arguments, on_nodes: bool) -> Any:
     args, kwargs = trees.map_leaves(to_node, call) if on_nodes else call
     return f(*args, **kwargs)
 
 
-def run_either_way(f: Callable[..., Any], call: Call, on_nodes: bool) -> Any:
+def run_either_way(f: Callable[..., Any], call: Arguments, on_nodes: bool) -> Any:
     """The function's result as plain data. It gets nodes if it needs them."""
     try:
         result = run(f, call, on_nodes)

@@ -18,7 +18,7 @@ from autograd.compiler import fallback
 from autograd.compiler.attempts import Specialisation
 from autograd.compiler.captures.libraries import library_of
 from autograd.compiler.explaining import explain
-from autograd.compiler.fallback import Call
+from autograd.compiler.fallback import Arguments
 from autograd.compiler.runtime import batches, threads
 from autograd.compiler.signatures import HasNodes, describe
 from autograd.compiler.trace import Untraceable
@@ -123,7 +123,12 @@ class Jitted:
         return [x for x in known.variants if not x.snapshot.change()] if known else []
 
     def uncovered(
-        self, key: Any, call: Call, objects: list[Any], run_new: Callable[..., Any], batched: bool
+        self,
+        key: Any,
+        call: Arguments,
+        objects: list[Any],
+        run_new: Callable[..., Any],
+        batched: bool,
     ) -> Any:
         """Answer a call that no variant covers, by a new one if it can be made, or else eagerly.
 
@@ -175,7 +180,7 @@ class Jitted:
         return known, cause
 
     def _attempt(
-        self, known: Specialisation, cause: str, call: Call, run_new: Any, batched: bool
+        self, known: Specialisation, cause: str, call: Arguments, run_new: Any, batched: bool
     ) -> Any:
         run = self._real_run(known, call)
         why = run.obstacle
@@ -197,7 +202,7 @@ class Jitted:
         self.reason = why
         return run.result
 
-    def _real_run(self, known: Specialisation, call: Call) -> RealRun:
+    def _real_run(self, known: Specialisation, call: Arguments) -> RealRun:
         """On plain data if that works, as it does for NumPy code, and otherwise on nodes."""
         needs_nodes = fallback.surely_needs_nodes(self.f, known.objects)
         run = RealRun(self.f, call, known.objects, on_nodes=needs_nodes)
@@ -218,7 +223,7 @@ class Jitted:
         self.reason = "it raised an error"
         raise run.error  # type: ignore[misc]
 
-    def _as_part_of_a_graph(self, call: Call) -> Any:
+    def _as_part_of_a_graph(self, call: Arguments) -> Any:
         """Inside `grad`, or given nodes, the caller needs the graph itself."""
         self.reason = NESTED
         if mode.nested or not all(map(mode.engine.is_plain, trees.leaves(call))):

@@ -100,7 +100,7 @@ class PythonCall:
         out[...] = result
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     """One call: `kernel(pointers to the places, 0, parts)`. A `PythonCall` gets arrays."""
 
     kernel: Any
@@ -117,7 +117,7 @@ class Step(NamedTuple):
 
 @dataclass
 class Plan:
-    steps: list[Step]
+    steps: list[PlanStep]
     outputs: list[Place]
     """Row-major. The numbers among them, as opposed to the arrays, lie side by side in order."""
     arena_bytes: int

@@ -11,7 +11,7 @@ from autograd.compiler import recent
 from autograd.compiler.llvm import native
 from autograd.compiler.llvm.assembly import FLOAT
 from autograd.compiler.lowering import Lowering
-from autograd.compiler.plan import ALIGNMENT, Inputs, Place, Plan, Step, aligned, new_place
+from autograd.compiler.plan import ALIGNMENT, Inputs, Place, Plan, PlanStep, aligned, new_place
 from autograd.compiler.runtime.driver import CopyRows, Driver, FlushTiny
 from autograd.compiler.runtime.threads import thread_count
 from autograd.compiler.scalars.backend import NotScalar, ScalarBackend
@@ -109,15 +109,15 @@ class Program:
         ]
         self.code = native.compile_kernels([Driver(), *kernels])
 
-    def _copy_rows(self, batch: Place, data: Place) -> Step:
+    def _copy_rows(self, batch: Place, data: Place) -> PlanStep:
         nbytes, rows = batch.buffer.nbytes, batch.shape[0]
         places, purpose = [batch, data, self.rows], "A kernel that copies the batch's rows"
-        return Step(CopyRows(nbytes // rows), places, rows, nbytes / 4, source=purpose)
+        return PlanStep(CopyRows(nbytes // rows), places, rows, nbytes / 4, source=purpose)
 
 
-def _flush_steps(arrays: list[Place]) -> list[Step]:
+def _flush_steps(arrays: list[Place]) -> list[PlanStep]:
     """One step for each stretch of the arena that holds state of one dtype."""
-    steps: list[Step] = []
+    steps: list[PlanStep] = []
     end = None
     for x in arrays:
         blocks = aligned(x.buffer.nbytes) // ALIGNMENT
@@ -125,7 +125,7 @@ def _flush_steps(arrays: list[Place]) -> list[Step]:
             steps[-1] = steps[-1]._replace(parts=steps[-1].parts + blocks)
         else:
             purpose = "A kernel that sets nearly subnormal state to 0, once in 32 batches"
-            steps.append(Step(FlushTiny(x.dtype), [x], blocks, period=32, source=purpose))
+            steps.append(PlanStep(FlushTiny(x.dtype), [x], blocks, period=32, source=purpose))
         end = (x.buffer.start or 0) + blocks * ALIGNMENT, x.dtype
     return steps
 

@@ -17,7 +17,7 @@ from autograd.compiler import fallback
 from autograd.compiler.captures.lifting import Lifting
 from autograd.compiler.captures.observer import Observer
 from autograd.compiler.captures.snapshot import Snapshot
-from autograd.compiler.fallback import Call
+from autograd.compiler.fallback import Arguments
 from autograd.compiler.program import Program
 from autograd.compiler.runtime.machine import Machine
 from autograd.compiler.signatures import describe, result_builder, substitute
@@ -56,7 +56,7 @@ class RealRun:
     """One call of the function as the user wrote it, and all that was seen of it."""
 
     def __init__(
-        self, f: Callable[..., Any], call: Call, objects: list[Any], on_nodes: bool
+        self, f: Callable[..., Any], call: Arguments, objects: list[Any], on_nodes: bool
     ) -> None:
         self.f, self.call, self.objects, self.on_nodes = f, call, objects, on_nodes
         self.observer, self.journal, given = Observer([f, *objects]), Journal(), Snapshot()
@@ -168,7 +168,7 @@ class _NeedsRealArrays(Exception):
     """The trace failed with stand-ins for the captured arrays, but may work without."""
 
 
-def stand_ins(call: Call, tracer: Tracer, on_nodes: bool = False) -> Call:
+def stand_ins(call: Arguments, tracer: Tracer, on_nodes: bool = False) -> Arguments:
     """The arguments, with a node in the place of each float and array."""
     numbers: list[Any] = []
     arrays: list[Any] = []

@@ -8,17 +8,20 @@ is refused. NumPy does not say which kind a request is, so we look at who is cal
 from __future__ import annotations
 
 import dis
+import traceback
 from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
 
+from autograd.errors import GradientError
 from autograd.graph.conversion import MASKED
 
 MOST_OBJECTS = 100_000
 _NEED_NUMBERS = {"autograd", "jax", "matplotlib", "pandas", "PIL", "scipy", "sklearn", "torch"}
 _KEEP_OBJECTS = ("numpy._core", "numpy.lib", "numpy.linalg")
+_ABOUT_OBJECTS = ("dtype('O')", "has no callable", "not supported for the input types")
 _DIRECT = (
     "turning a Tensor into a NumPy array would drop its gradient. Use the Tensor as it is, "
     "np.stack to join several, or .data for the plain numbers. To fill an array with nodes, make "
@@ -42,11 +45,7 @@ def as_objects(tensor: Any, dtype: Any, copy: bool | None, caller: FrameType) ->
     if library.startswith("numpy.ma"):
         tensor._refuse(MASKED)
     if library and not library.startswith(("autograd", *_KEEP_OBJECTS)):
-        recipe = next((f"{x}, or" for name, x in _RECIPES.items() if library.startswith(name)), "")
-        tensor._refuse(
-            f"{library} needs plain numbers, and would drop the Tensor's gradient. "
-            f"{recipe + ' pass' if recipe else 'Pass'} its .data if no gradient is needed"
-        )
+        tensor._refuse(_needs_numbers(library))
     direct = copy or (tensor.shape and _calls_asarray(caller.f_code, caller.f_lineno))
     if (direct and not library) or library.startswith("autograd") or dtype not in (None, object):
         tensor._refuse(_DIRECT)
@@ -62,6 +61,28 @@ def as_objects(tensor: Any, dtype: Any, copy: bool | None, caller: FrameType) ->
     return entries
 
 
+def _needs_numbers(library: str) -> str:
+    recipe = next((f"{x}, or " for name, x in _RECIPES.items() if library.startswith(name)), "")
+    return (
+        f"{library} needs plain numbers, and would drop the gradient. "
+        f"{recipe}{'pass' if recipe else 'Pass'} the node's .data if no gradient is needed"
+    )
+
+
+def explained(error: Exception) -> GradientError | None:
+    """NumPy puts a Value in an array of objects without asking, and some functions then fail."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    library = _library_call(frames[-1])
+    if not any(words in str(error) for words in _ABOUT_OBJECTS):
+        return None
+    if library.startswith("scipy"):
+        return GradientError(_needs_numbers(library))
+    return GradientError(
+        f"NumPy was given a list or an array with nodes in it, and says: {error}. Make that a "
+        "Tensor, as in Tensor([[a, 1], [0, b]])"
+    )
+
+
 def _library_call(frame: FrameType | None) -> str:
     """The public name of the library function that the user's code called, if there is one."""
     name = ""
@@ -69,6 +90,8 @@ def _library_call(frame: FrameType | None) -> str:
         module = frame.f_globals.get("__name__", "")
         package, function = module.partition(".")[0], frame.f_code.co_name
         if package != "numpy" and package not in _NEED_NUMBERS:
+            break
+        if package == "autograd" and name.startswith("scipy"):  # as in grad(scipy.stats.norm.pdf)
             break
         if package == "numpy":
             name = f"{module}.{function}"

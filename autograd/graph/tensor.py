@@ -17,7 +17,7 @@ from autograd.graph.conversion import as_floats, checked_label, holds_nodes, sta
 from autograd.graph.modes import clock, mode
 from autograd.graph.node import Node
 from autograd.graph.spellings import spelled_here
-from autograd.graph.versions import RECORD, History, View, layout_of, versions_at, writes
+from autograd.graph.versions import RECORD, Versions, View, layout_of, versions_at, writes
 from autograd.ops import indexing, shapes
 from autograd.ops.op import Op, Params
 
@@ -57,7 +57,7 @@ class Tensor(Node):
     `.data` hands its array out: that is copy-on-write."""
     _blank: ref[np.ndarray]
     """The zeros that `.grad` showed while there was no gradient."""
-    _history: History | None
+    _history: Versions | None
     _view: View | None
     _checked: int
     """When `_inputs` were last known to be the versions that the op saw."""

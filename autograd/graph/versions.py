@@ -1,7 +1,7 @@
 """The versions of a Tensor that is written to, and the views that share its entries.
 
 A write makes a new node. The Tensor that the user holds *becomes* that node, and what it was before
-moves to a new object in its `History`. Each earlier consumer finds the version that it saw there,
+moves to a new object in its `Versions`. Each earlier consumer finds the version that it saw there,
 by the order in which they were made. So the graph stays acyclic, and no pass needs to know of
 writes.
 """
@@ -36,7 +36,7 @@ class Writes:
 writes = Writes()
 
 
-class History:
+class Versions:
     """What a Tensor has been. Only one that is written to, or a view of one, has a history."""
 
     __slots__ = ("count", "pending", "seen_as", "versions")
@@ -95,9 +95,9 @@ def layout_of(tensor: Any) -> np.ndarray:
     return tensor._view.layout if tensor._view else tensor._numbers
 
 
-def history_of(tensor: Any) -> History:
+def history_of(tensor: Any) -> Versions:
     if tensor._history is None:
-        tensor._history = History()
+        tensor._history = Versions()
     return tensor._history
 
 
@@ -124,7 +124,7 @@ def retire(tensor: Any) -> Any:
     return old
 
 
-def _forget_unseen(history: History) -> None:
+def _forget_unseen(history: Versions) -> None:
     """A view of a weight is taken again after every update, and must not keep every version."""
     if len(history.versions).bit_count() == 1:  # less and less often, while they are all needed
         seen = [i for i, array in enumerate(history.seen_as) if array() is not None]

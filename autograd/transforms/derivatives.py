@@ -17,6 +17,7 @@ import numpy as np
 from autograd.backward.general import BackwardPass, checked_seed
 from autograd.backward.totals import zeros_like
 from autograd.errors import GradientError
+from autograd.graph.arrays import explained
 from autograd.graph.conversion import as_floats, holds_nodes, stack_nested
 from autograd.graph.modes import clock, mode, switched
 from autograd.graph.node import Node
@@ -103,6 +104,10 @@ def _result_and_aux(f: Function, args: Any, kwargs: Any, has_aux: bool) -> tuple
     except ValueError as error:
         if isinstance(error.__cause__, GradientError):  # NumPy has replaced our message
             raise error.__cause__.with_traceback(error.__traceback__) from None
+        raise
+    except TypeError as error:
+        if not isinstance(error, GradientError) and (clearer := explained(error)):
+            raise clearer from error
         raise
     if result is None:
         raise TypeError("the function returned None. Return the result to differentiate")

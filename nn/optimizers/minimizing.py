@@ -80,7 +80,7 @@ def minimize(
     steps = count("steps", steps, least=0)
     if not callable(method):
         method = choice("method", method, {"newton": newton, "lbfgs": lbfgs, **OPTIMIZERS})
-    layout = Layout(x0)
+    layout = FlatForm(x0)
 
     def flat_f(x: Any) -> Any:
         return f(layout.tree(x))
@@ -152,7 +152,7 @@ def _compiled_when_worthwhile(f: Callable[[Any], Any], jit: bool | None) -> Call
     return call
 
 
-class Layout:
+class FlatForm:
     """The starting point as one flat vector, and the way back to its form."""
 
     def __init__(self, x0: Any) -> None:

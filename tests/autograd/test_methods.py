@@ -96,3 +96,17 @@ def test_what_a_node_prints():
 def test_a_mistake_is_explained(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake(Tensor(X))
+
+
+@pytest.mark.parametrize(
+    ("f", "words"),
+    [
+        (lambda x: stats.poisson.logpmf(2, x), "scipy.stats.*logpmf.*docs/numpy.md"),
+        (lambda x: special.logsumexp([x, x]), "autograd.logsumexp"),
+        (lambda x: np.linalg.det(np.array([[x, 1], [0, x]])), r"Tensor\(\[\[a, 1\]"),
+        (lambda x: np.exp(np.array([x, 1.0])).sum(), r"Tensor\(\[\[a, 1\]"),
+    ],
+)
+def test_a_value_that_a_library_cannot_use_is_explained(f, words):
+    with pytest.raises(autograd.GradientError, match=words):
+        autograd.grad(f)(1.5)

@@ -16,7 +16,7 @@ import autograd
 from autograd.transforms import trees
 from nn import Minimum
 from nn.modules.inputs import as_batch
-from nn.optimizers.minimizing import Layout
+from nn.optimizers.minimizing import FlatForm
 from viz.plots.style import GREY, axes, colour, legend, literal, padded
 
 Function = Callable[[Any], Any]
@@ -100,7 +100,7 @@ class _Landscape:
             )
         found = [path.x for _, path in named if isinstance(path, Minimum)]
         form: Any = found[0] if found else np.zeros(2) if size == 2 else 0.0
-        layout = Layout(form)
+        layout = FlatForm(form)
         # A map takes thousands of points, so it is worth compiling.
         self.height = autograd.jit(lambda batch: f(layout.tree(as_batch([batch])[0][0])))
         keyed = isinstance(form, dict) and len(form) == size

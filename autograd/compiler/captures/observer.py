@@ -26,7 +26,7 @@ _REFLECTION = {
     "methodcaller", "format", "format_map",
 }  # fmt: skip
 # An op's own code runs on arrays in one run and on nodes in the other, so it is not on the way.
-_IN_AN_OP = {"Primitive.on_arrays", "Primitive.pull", "Tracer._inline"}
+_IN_AN_OP = {"Primitive.on_arrays", "Primitive.pull", "TapeRecorder._inline"}
 # These fill a cache, as an import does, so what they call happens once whatever we do.
 _ONCE = {"_calls_asarray", "parameter_names"}
 _NOTED = _IN_AN_OP | _ONCE

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from autograd.compiler.llvm.assembly import BOOL, FLOAT, INDEX
-from autograd.compiler.plan import Buffer, Place, Plan, Step, constant_place
+from autograd.compiler.plan import Buffer, Place, Plan, PlanStep, constant_place
 from autograd.compiler.scalars.interpreter import OPCODES, SIDE_BY_SIDE, Interpreter
 from autograd.compiler.strided import Strided
 
@@ -149,7 +149,7 @@ class ScalarBackend:
         for (_, name, terms), run in runs.items():
             counts[f"sum of {terms} products" if terms else name] += len(run)
         places = [constant_place(code), Place(slots, FLOAT, (), ())]
-        step = Step(Interpreter(), places, cycles=len(code), source=counts)
+        step = PlanStep(Interpreter(), places, cycles=len(code), source=counts)
         constants = Place(slots, FLOAT, (len(self.values),), (1,), self.inputs)
         return Plan(
             [step], outputs, slots.nbytes, [(constants, np.array(list(self.values.values())))]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from autograd.compiler.llvm.assembly import BOOL, FLOAT
-from autograd.compiler.plan import LARGEST_COPY, Buffer, Place, Plan, Step, aligned, new_place
+from autograd.compiler.plan import LARGEST_COPY, Buffer, Place, Plan, PlanStep, aligned, new_place
 from autograd.compiler.tensors.expressions import Builder, Expression
 from autograd.compiler.tensors.fusion import Group, fuse
 from autograd.compiler.tensors.instructions import place_of
@@ -84,21 +84,21 @@ def _source(x: Expression) -> Expression:
     return x
 
 
-def _steps(group: Group, layout: Layouts) -> list[Step]:
+def _steps(group: Group, layout: Layouts) -> list[PlanStep]:
     x = group.root
     if x.kind != "call":
         return layout.steps(group)
     x.place = x.place or new_place(x.shape, x.dtype)
     places = [x.place, *map(place_of, x.args)]
-    return [Step(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)]
+    return [PlanStep(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)]
 
 
-def _allocate(steps: list[Step], outputs: list[Place], top: int) -> int:
+def _allocate(steps: list[PlanStep], outputs: list[Place], top: int) -> int:
     """Give each buffer its place in the arena, reusing those that no later step will touch."""
     last_use: dict[Buffer, Any] = {p.buffer: step for step in steps for p in step.places}
     free: dict[int, list[int]] = defaultdict(list)
     kept, temporary = {place.buffer for place in outputs}, set()
-    for step in [*steps, Step(None, outputs)]:
+    for step in [*steps, PlanStep(None, outputs)]:
         buffers = dict.fromkeys(place.buffer for place in step.places)
         for buffer in buffers:
             if buffer.start is None and buffer.contents is None and not buffer.borrowed:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograd.compiler.llvm import native
-from autograd.compiler.plan import Place, Step, new_place
+from autograd.compiler.plan import Place, PlanStep, new_place
 from autograd.compiler.strided import Strided, row_major, whole
 from autograd.compiler.tensors.expressions import Expression
 from autograd.compiler.tensors.fusion import Group
@@ -47,7 +47,7 @@ class Layouts:
         self.copies: dict[tuple[Expression, int], Place] = {}
         """The turned copies made so far, by their source and their innermost axis."""
 
-    def steps(self, group: Group) -> list[Step]:
+    def steps(self, group: Group) -> list[PlanStep]:
         code = GroupCode(group)
         if 0 in code.sizes:
             return []

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from autograd.compiler.llvm import native
-from autograd.compiler.plan import Place, Step, new_place
+from autograd.compiler.plan import Place, PlanStep, new_place
 from autograd.compiler.strided import row_major
 from autograd.compiler.tensors.fusion import Group
 from autograd.compiler.tensors.kernels import LoopKernel
@@ -28,12 +28,12 @@ def _kernel(loops: Loops, target: native.Target) -> tuple[LoopKernel, float]:
     return LoopKernel(loops, tiling), cycles(loops, tiling)
 
 
-def _step(loops: Loops, places: list[Place], source: object) -> Step:
+def _step(loops: Loops, places: list[Place], source: object) -> PlanStep:
     kernel, cost = _kernel(loops, native.target())
-    return Step(kernel, places, kernel.parts, cost, source=source)
+    return PlanStep(kernel, places, kernel.parts, cost, source=source)
 
 
-def _chunks(step: Step) -> int:
+def _chunks(step: PlanStep) -> int:
     loops, tiling = step.kernel.loops, step.kernel.tiling
     depth = math.prod([n for n, inner in zip(loops.sizes, loops.inner) if inner])
     depth //= tiling.lanes if loops.inner[-1] else 1
@@ -42,7 +42,7 @@ def _chunks(step: Step) -> int:
     return SHARES if step.parts == 1 and step.cycles > WORTH_SHARING and depth > CHUNK else 1
 
 
-def steps_for(loops: Loops, places: list[Place], group: Group) -> list[Step]:
+def steps_for(loops: Loops, places: list[Place], group: Group) -> list[PlanStep]:
     whole = _step(loops, places, group)
     if (wanted := _chunks(whole)) == 1:
         return [whole]
