@@ -83,17 +83,17 @@ def _mlp(**options: Any) -> list[Any]:
 _LENET = [(6, 5, 1, 2), [2], (16, 5), [2]]
 _TWO = [(32, 3, 1, 1), [2], (64, 3, 1, 1), [2]]
 MLP = LayerJob("64-100-10", _mlp, (64,), 32, 100)
-LENET = convnet("LeNet-5, 28×28", (28, 28, 1), _LENET, [120, 84], 64, 50)
+LENET = convnet("LeNet-5, 28×28", (28, 28, 1), _LENET, [120, 84], 64, 100)
 # fmt: off
 JOBS = [
-    convnet("convnet, 8×8", (8, 8, 1), [(8, 3, 1, 1), [2]], [], 32, 200),
-    convnet("convnet, 16×16", (16, 16, 1), [(8, 3, 1, 1), [2], (16, 3, 1, 1), [2]], [], 32, 100),
+    convnet("convnet, 8×8", (8, 8, 1), [(8, 3, 1, 1), [2]], [], 32, 1000),
+    convnet("convnet, 16×16", (16, 16, 1), [(8, 3, 1, 1), [2], (16, 3, 1, 1), [2]], [], 32, 250),
     LENET,
-    convnet("3×3 convolutions of 32 and 64 channels, 32×32×3", (32, 32, 3), _TWO, [], 64, 15),
-    LayerJob("embedding, batch norm and tanh, 200 wide", _embedded, (3,), 32, 500, text=True),
-    transformer(16, 1, 2, 16, 100),
-    transformer(64, 2, 4, 32, 25),
-    LayerJob("LSTM, 32 wide, 50 steps", _lstm, (50, 8), 32, 100),
+    convnet("3×3 convolutions of 32 and 64 channels, 32×32×3", (32, 32, 3), _TWO, [], 64, 30),
+    LayerJob("embedding, batch norm and tanh, 200 wide", _embedded, (3,), 32, 2000, text=True),
+    transformer(16, 1, 2, 16, 300),
+    transformer(64, 2, 4, 32, 40),
+    LayerJob("LSTM, 32 wide, 50 steps", _lstm, (50, 8), 32, 250),
 ]
 ODD_JOBS = [
     convnet("convnet, 19×23×2, stride 2", (19, 23, 2), [(11, 3, 2, 1), (21, 3, 2)], [], 37, 100),

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.layer_jobs import JOBS
 from benchmarks.race import Row
 
 _SET_UP = """
@@ -72,6 +73,12 @@ def rows() -> Iterator[Row]:
         "jit=False",
         (_SET_UP, tiny.format(False)),
     )
+    for i, job in enumerate(JOBS):
+        set_up = f"import time, nn\nfrom benchmarks.layer_jobs import JOBS\njob = JOBS[{i}]\n"
+        set_up += "X, y = job.data(job.batch)\n"
+        step = "nn.fit(job.model(), X, y, epochs=1, batch_size=job.batch, jit={})"
+        ours, eager = (set_up, step.format(True)), (set_up, step.format(False))
+        yield _row(f"First step, {job.name}", ours, "jit=False", eager)
     with tempfile.TemporaryDirectory() as folder:
         arguments = "c = a + b; d = b + 1; e = c * d", "a=3", "b=2", "-o", f"{folder}/graph.svg"
         command = statistics.median(_seconds("glassgrad", *arguments) for _ in range(5))

@@ -124,8 +124,8 @@ def checked_seed(root: Node, seed: Any) -> Any:
         if root.size != 1:
             raise ValueError(
                 f"a gradient needs one number to start from, but this result has shape "
-                f"{root.shape}. Reduce it with .sum() or .mean(), pass backward a seed of that "
-                "shape, or use autograd.jacobian"
+                f"{root.shape}. Reduce it with .sum() or .mean(), or use autograd.jacobian. "
+                "backward() also takes a seed of that shape"
             )
         return 1.0
     seed = seed if isinstance(seed, Node) else as_floats(seed)

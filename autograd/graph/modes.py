@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from typing import Any
 
@@ -58,11 +58,9 @@ def no_grad() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def read_only() -> Iterator[None]:
+def read_only() -> AbstractContextManager[None]:
     """Like `no_grad`, but `t += v` and `t[i] = v` cannot change a node that exists already."""
-    with switched(recording=False, unrecorded_since=0, read_only_before=next(clock)):
-        yield
+    return switched(recording=False, unrecorded_since=0, read_only_before=next(clock))
 
 
 @contextmanager

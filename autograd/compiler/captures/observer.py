@@ -50,6 +50,7 @@ class Observer:
         self._imports: list[str] = []
         self._in_ops = self._in_imports = 0
         self._outer: Any = None
+        self._only_libraries = False  # whether the real run has met none of the user's code
         self.snapshot.watch_generator(np.random.mtrand._rand)  # which libraries draw from
         self._guarded(self.walk.visit, *roots)
 
@@ -58,6 +59,9 @@ class Observer:
 
         It is no context manager, since they must see each frame's call and return, or neither.
         """
+        if not is_real and self._only_libraries:
+            return run()  # there is no way to compare
+        self._only_libraries = is_real
         outer, hook = sys.gettrace(), self._on_call
         self._outer, self.way = outer if is_real else None, array("q")
         sys._getframe().f_trace_opcodes = True  # or early Python 3.12 sends no such events at all
@@ -140,6 +144,7 @@ class Observer:
             raise Untraceable(RANDOM if random else f"it calls {name}, which cannot be watched")
         if library:
             return None
+        self._only_libraries = False
         self._nested.update(id(x) for x in code.co_consts if type(x) is CodeType)
         walk.add_code(code)
         return self._hook_for(code)

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Machine:
         for place, contents in program.plan.preset:
             self.memory.array(place)[...] = contents
         self._link()
+        self._pointed_at: dict[Buffer, ref[np.ndarray]] = {}  # finding an address is slow
         self._thread_choice = ThreadChoice() if max(program.threads, default=1) > 1 else None
         self._pack_captured, self._captured_slots = self._ports(program.captured)
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
@@ -114,10 +116,14 @@ class Machine:
 
     def _load(self, slots: list[Any], arrays: Sequence[np.ndarray]) -> None:
         for slot, array in zip(slots, arrays):
-            if type(slot) is Place:
-                self._borrow(slot, np.require(array, requirements=["C", "A"]))
-            else:
+            if type(slot) is not Place:
                 slot[...] = array
+            elif slot.buffer in self._pointed_at and self._pointed_at[slot.buffer]() is array:
+                self.memory.borrowed[slot.buffer] = array
+            else:
+                array = np.require(array, requirements=["C", "A"])
+                self._pointed_at[slot.buffer] = ref(array)
+                self._borrow(slot, array)
 
     def load_captured(self) -> bool:
         """Read the captured nodes afresh. False if one is no longer the kind of array it was."""
