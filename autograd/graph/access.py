@@ -119,7 +119,7 @@ class Access(Operators):
 
     def _refuse(self, problem: str) -> NoReturn:
         mode.engine.stop_tracing(
-            "it needs plain numbers, as math.sin and a write to np.zeros(n) do"
+            "it needs a plain float or array, as math.sin and a write to np.zeros(n) do"
         )
         raise GradientError(problem)
 
