@@ -7,6 +7,7 @@ and the compiler's tracer are subclasses that override some of the methods.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -30,6 +31,8 @@ class Engine:
     """Whether this run will be compared with another, so that code should take no shortcuts."""
     watch: Callable[[general.Edge], None] | None = None
     """Called on each edge of a backward pass."""
+    unobserved: Callable[..., Any] = operator.call
+    """Calls a function in which none of the user's code runs, so that `jit` need not observe it."""
 
     apply = staticmethod(recording.apply)
     in_place = staticmethod(writes.in_place)

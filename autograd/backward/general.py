@@ -7,6 +7,7 @@ back to its input's shape (`totals.py`). Entries that `where` or a write dropped
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from autograd.graph.node import Node
 from autograd.graph.order import creation_order
 from autograd.ops import indexing
 from autograd.ops.losses import Loss
-from autograd.ops.op import quietly, shape_of
+from autograd.ops.op import BUILT_IN, quietly, shape_of
 
 
 class Edge(NamedTuple):
@@ -40,6 +41,9 @@ class BackwardPass:
     def __init__(
         self, roots: Sequence[Node], wrt: Collection[Node] | None = None, defer: bool = False
     ) -> None:
+        mode.engine.unobserved(self._find_edges, roots, wrt, defer)
+
+    def _find_edges(self, roots: Sequence[Node], wrt: Collection[Node] | None, defer: bool) -> None:
         for x in wrt or ():
             mode.engine.catch_up(x)
         self.wrt = None if wrt is None else {node.order for node in wrt}
@@ -74,10 +78,17 @@ class BackwardPass:
 
         With `as_nodes`, the gradients are recorded, so that they can be differentiated in turn.
         """
-        if not (as_nodes or mode.engine.traces):
-            return self._run(seeds, False, watch or mode.engine.watch)
+        engine = mode.engine
+        ours = engine.observed and engine.unobserved(self._has_only_built_in_ops)
+        call = engine.unobserved if ours else operator.call
+        if not (as_nodes or engine.traces):
+            return call(self._run, seeds, False, watch or engine.watch)
         with switched(recording=as_nodes):
-            return self._run(seeds, True, watch or mode.engine.watch)
+            return call(self._run, seeds, True, watch or engine.watch)
+
+    def _has_only_built_in_ops(self) -> bool:
+        ops = {node.op for node, _ in self.edges}
+        return all(op is None or BUILT_IN.get(op.name) is op for op in ops)
 
     def _run(self, seeds: Any, on_nodes: bool, watch: Any) -> dict[Node, Any]:
         totals, gradients = QuotientTotals() if self.has_loss else Totals(), {}

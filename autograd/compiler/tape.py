@@ -12,7 +12,7 @@ import numpy as np
 
 from autograd.compiler import callers
 from autograd.compiler.definitions import DEFINITIONS
-from autograd.compiler.llvm.assembly import FLOAT
+from autograd.compiler.llvm.assembly import BOOL, FLOAT
 from autograd.compiler.lowering import ARITHMETIC, is_native
 from autograd.compiler.trace import Port, Trace, Traced, Untraceable, agree
 from autograd.graph import recording
@@ -133,7 +133,11 @@ class TapeRecorder(Journal):
         else:
             entry = self._described(node, op, tuple(inputs))
             self._examine(node, entry)
-        if not entry.is_array and op in _DIFFER_ON_BOOLS:
+        if (
+            op in _DIFFER_ON_BOOLS
+            and getattr(inputs[0], "dtype", None) is BOOL
+            and not entry.is_array
+        ):
             self._check_not_bools(inputs)
         entries[node.order] = entry
         self.trace.tape.append(entry)

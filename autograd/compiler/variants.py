@@ -60,6 +60,7 @@ class RealRun:
     ) -> None:
         self.f, self.call, self.objects, self.on_nodes = f, call, objects, on_nodes
         self.observer, self.journal, given = Observer([f, *objects]), Journal(), Snapshot()
+        self.journal.unobserved = self.observer.unobserved
         _watch_arguments(call, given)
         self.result: Any = None
         self.error: Exception | None = None
@@ -117,6 +118,7 @@ class RealRun:
         given = Snapshot()
         _watch_arguments(call, given)
         nodes: list[Node] = []
+        tracer.unobserved = observer.unobserved
         try:
             with tracer.listening(), np.errstate(all="ignore"):
                 result = observer.observe(lambda: f(*args, **kwargs), is_real=False)

@@ -74,6 +74,16 @@ class Observer:
             else:
                 self.reason = self.reason or "a debugger took over while it ran"
 
+    def unobserved(self, f: Callable[..., Any], *arguments: Any) -> Any:
+        """Call our own code with no events, which makes it several times quicker."""
+        if sys.gettrace() != self._on_call:
+            return f(*arguments)
+        sys.settrace(None)
+        try:
+            return f(*arguments)
+        finally:
+            sys.settrace(self._on_call)
+
     def _guarded(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """If observing fails, the function continues."""
         try:
