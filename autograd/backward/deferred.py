@@ -32,8 +32,8 @@ def of_inputs_alone(graph: list[tuple[Node, tuple[Any, ...]]]) -> dict[int, Node
             if node._trainable is None and node._grad is None:
                 found[node.order] = node
         elif found and isinstance(node, Tensor):
-            orders = [x.order for x in inputs if isinstance(x, Node)]
-            if orders and all(order in found for order in orders):
+            orders = {x.order for x in inputs if isinstance(x, Node)}
+            if orders and orders <= found.keys():
                 found[node.order] = node
     return {} if graph[-1][0].order in found else found
 
