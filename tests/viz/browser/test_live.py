@@ -220,7 +220,7 @@ def test_what_cannot_be_live_says_why(opened):
         (np.where(x > 0, x, 2 * x), "has a where"),
         ((x - 1).log(), "not finite"),
         (kinked(x), "uses an if"),
-        (opaque(x), "needs plain numbers"),
+        (opaque(x), "needs a plain float"),
     ]:
         page = opened(viz.steps(root))
         expect(page.locator("#bench")).to_contain_text(reason)
