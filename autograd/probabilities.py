@@ -91,7 +91,7 @@ def _way_from(activation: Op, output: Any) -> list[tuple[Any, list[Any]]] | None
         return None
     if last.op is activation and (activation is not softmax_op or _keeps_rows(last, ())):
         return [(last, [])]
-    waiting, found = [_recorded(output)], {}
+    waiting, found = [last], {}
     for node in waiting:
         if node is None or not (node.op is activation or node.op.moves):
             return None

@@ -10,6 +10,7 @@ import numpy as np
 from autograd.errors import GradientError
 from autograd.graph.node import Node
 from autograd.ops import indexing
+from autograd.ops.sparse import is_sparse
 
 MASKED = "a masked array's mask would be ignored. Fill it first, with .filled(0)"
 
@@ -47,7 +48,7 @@ def as_floats(data: Any, dtype: Any = None) -> np.ndarray:
         repair = "Convert them to floats first"
         if array.dtype == object and not array.ndim:
             repair = "Use an array, or a list, tuple or dict of them"
-            repair = "A sparse matrix works only with @" if hasattr(data, "tocsr") else repair
+            repair = "A sparse matrix works only with @" if is_sparse(data) else repair
         raise TypeError(
             f"expected real numbers, but this {type(data).__name__} holds "
             f"{found or 'other things'}. {repair}"

@@ -13,7 +13,7 @@ import autograd
 from autograd.ops import elementwise
 from autograd.ops.reductions import softmax_op
 from autograd.probabilities import scores_behind
-from nn.training.step import as_batch
+from nn.modules.inputs import as_batch
 from viz.canvas.marks import Mark, Rect, Text
 from viz.learning.lesson import Lesson
 from viz.wording.notation import lowered, number, printable, shortened

@@ -48,11 +48,16 @@ def eigh(a: Any, UPLO: str = "L") -> EighResult:
     return EighResult(*[part(a, triangle=UPLO.upper()) for part in parts])
 
 
+def _mirrored(a: Any) -> Any:
+    """With `hermitian=True`, NumPy reads the lower triangle alone."""
+    return np.tril(a) + np.tril(a, -1).mT
+
+
 @implements(np.linalg.svd)
 def svd(
     a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> Any:
-    a = np.tril(a) + np.tril(a, -1).mT if hermitian else a
+    a = _mirrored(a) if hermitian else a
     if not compute_uv:
         return ops.singular_values(a, full=False)
     parts = ops.left_vectors, ops.singular_values, ops.right_vectors
@@ -61,7 +66,7 @@ def svd(
 
 @implements(np.linalg.pinv)
 def pinv(a: Any, rcond: Any = None, hermitian: bool = False, *, rtol: Any = 1e-15) -> Any:
-    a = np.tril(a) + np.tril(a, -1).mT if hermitian else a
+    a = _mirrored(a) if hermitian else a
     rtol = max(a.shape[-2:]) * np.finfo(a.dtype).eps if rtol is None else rtol
     return ops.pinv(a, rcond=float(rtol if rcond is None else rcond))
 
