@@ -122,3 +122,21 @@ def test_a_gaussian_process_compiles_with_one_factorisation_and_one_inverse():
     fast = jit(grad(loss))
     assert fast(0.3) == pytest.approx((loss(0.3 + 1e-6) - loss(0.3 - 1e-6)) / 2e-6)
     assert "2 calls back to Python" in fast.explain()
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 2), (1, 2, 2, 3)])
+@pytest.mark.parametrize("order", [1, 2, np.inf])
+def test_a_norm_with_an_order_takes_one_axis_or_two(shape, order):
+    x = np.random.default_rng(0).normal(size=shape)
+    with pytest.raises(ValueError, match="dimensions"):
+        np.linalg.norm(x, order)
+    with pytest.raises(ValueError, match=r"x\.ravel\(\)"):
+        np.linalg.norm(Tensor(x), order)
+    found = np.linalg.norm(Tensor(x).ravel(), order)
+    assert found.item() == pytest.approx(np.linalg.norm(x.ravel(), order))
+    assert np.linalg.norm(Tensor(x), "fro").item() == pytest.approx(np.linalg.norm(x))
+
+
+def test_a_single_number_has_the_norms_of_a_vector():
+    found = [np.linalg.norm(Tensor(-3.0), order).item() for order in (0, 1, 2, np.inf)]
+    assert found == [1, 3, 3, 3]

@@ -118,8 +118,13 @@ def multi_dot(arrays: Sequence[Any]) -> Any:
 def norm(x: Any, ord: Any = None, axis: shapes.Axes = None, keepdims: bool = False) -> Any:
     """A vector's or a matrix's norm. Its gradient at 0 is 0."""
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+    if len(axes) > 2 and ord not in (None, "fro", "f"):
+        raise ValueError(
+            f"a norm with ord={ord!r} runs over one axis or two, not {len(axes)}. "
+            "Name them with axis=, or take all entries as one vector with x.ravel()"
+        )
     if ord is None or len(axes) != 2 or ord in ("fro", "f"):
-        return reductions.vector_norm(x, axis, keepdims, 2 if len(axes) != 1 else ord)
+        return reductions.vector_norm(x, axis, keepdims, 2 if len(axes) > 1 else ord)
     m = shapes.moveaxis(x, axes, (-2, -1))
     if ord in (2, -2, "nuc"):
         lengths = ops.singular_values(m, full=False)
