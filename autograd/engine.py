@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from autograd.backward import general, values
+from autograd.backward.deferred import Deferred
 from autograd.errors import GradientError
 from autograd.graph import recording, writes
 from autograd.graph.conversion import fitted
@@ -22,6 +23,7 @@ from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor, new_tensor
 from autograd.graph.value import Value
 from autograd.interop import pickling
+from autograd.ops import elementwise
 
 
 class Engine:
@@ -58,9 +60,8 @@ class Engine:
     def write(self, node: Any, field: str, numbers: Any, copy: bool = True) -> None:
         """Assign to "data" or "grad". With `copy=False`, the node takes over an array that fits."""
         if field == "grad":
-            zero = numbers is None or (type(numbers) in (int, float) and numbers == 0)
             empty = None if isinstance(node, Tensor) else 0
-            node._grad = empty if zero else fitted(numbers, node)
+            node._grad = empty if clears(numbers) else fitted(numbers, node)
         elif numbers is not node._numbers or node.op is not None:  # or it was `x.data -= y`
             if node.op is not None:
                 node._check_leaf("its data follows from its inputs")
@@ -87,10 +88,10 @@ class Engine:
             node._grad = (0 if g is None else g) + (node._grad if node.op is None else 0)
         elif node.op is None:
             if g is not None:
-                before = 0.0 if node._grad is None else node._grad
-                node._grad = np.asarray(np.add(before, g, order="C"))
-        elif g is None:
-            node._grad = None
+                total = g + 0.0 if node._grad is None else elementwise.add(node._grad, g)
+                node._grad = np.asarray(total, order="C")
+        elif g is None or type(g) is Deferred:
+            node._grad = g
         else:  # rules pass arrays on as they are, so this one is copied when someone looks
             node._grad = np.asarray(g).view()
             node._grad.setflags(False)
@@ -100,7 +101,7 @@ class Engine:
             return type(node._grad) is not int  # it is the integer 0 until something is added
         if node._grad is None:
             return False
-        only_shown = hasattr(node, "_blank") and node._grad is node._blank()
+        only_shown = node._blank and node._grad is node._blank()
         return not only_shown or bool(node._grad.any())
 
     def as_seen(self, node: Any) -> tuple[Any, ...]:
@@ -139,6 +140,11 @@ class Engine:
 
     def stop_tracing(self, reason: str) -> None:
         """The code is doing something that compiled code could not repeat."""
+
+
+def clears(gradient: object) -> bool:
+    """Whether assigning this to `.grad` leaves the node with no gradient."""
+    return gradient is None or (type(gradient) in (int, float) and gradient == 0)
 
 
 def _input_as_seen(x: Any, seen: Any) -> Any:

@@ -26,8 +26,11 @@ def cross_entropy(p: Node, y: Any, mean: bool = True) -> Any:
     >>> cross_entropy(Tensor([[0, 1000]]).softmax(), np.array([[1.0, 0.0]])).item()
     1000.0
     """
+    axis = (p.ndim - 1,)
+    if not mode.engine.observed and p.peek().min(initial=1) > 1e-30:  # none has lost its precision
+        return cross_entropy_op(p, y, np.log(p.peek()), axis=axis, mean=mean)
     log_p = _logs(p, softmax_op, lambda z: log_softmax_op(z, axis=(z.ndim - 1,)), elementwise.log)
-    return cross_entropy_op(p, y, log_p, axis=(p.ndim - 1,), mean=mean)
+    return cross_entropy_op(p, y, log_p, axis=axis, mean=mean)
 
 
 def binary_cross_entropy(p: Node, y: Any, mean: bool = True) -> Any:

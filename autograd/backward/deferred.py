@@ -1,7 +1,7 @@
-"""The gradient of an input batch, which is computed only if someone asks for it.
+"""Gradients that training never needs, and that are computed only if someone reads `.grad`.
 
-A layer that is given a plain array makes a leaf for it. Training never needs that leaf's gradient,
-and it costs as much as the first layer's weights' does.
+A layer that is given a plain array makes a leaf for it, whose gradient costs as much as the first
+layer's weights' does. The other kind is the gradient of the probabilities in `quotients.py`.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import numpy as np
 from autograd.errors import GradientError
 from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor
+from autograd.ops.op import quietly
 
 
 def input_leaf(array: np.ndarray) -> Tensor:
@@ -24,35 +25,31 @@ def input_leaf(array: np.ndarray) -> Tensor:
     return node
 
 
-def of_inputs_alone(graph: list[tuple[Node, tuple[Any, ...]]]) -> dict[int, Node]:
-    """The Tensors that depend on an input leaf and on no other leaf, by their `order`."""
-    found: dict[int, Node] = {}
-    for node, inputs in graph:
-        if node.op is None:
-            if node._trainable is None and node._grad is None:
-                found[node.order] = node
-        elif found and isinstance(node, Tensor):
-            orders = {x.order for x in inputs if isinstance(x, Node)}
-            if orders and orders <= found.keys():
-                found[node.order] = node
-    return {} if graph[-1][0].order in found else found
+def of_inputs_alone(node: Node, inputs: tuple[Any, ...], others: dict[int, Node]) -> bool:
+    """Whether a Tensor depends on an input leaf and on no other leaf, as the `others` do."""
+    if node.op is None:
+        return node._trainable is None and node._grad is None
+    orders = {x.order for x in inputs if isinstance(x, Node)}
+    return isinstance(node, Tensor) and bool(orders) and orders <= others.keys()
 
 
 class Deferred:
-    """It stands in `.grad`. Holding the root would make a cycle, and keep each step's graph."""
+    """It stands in `.grad` for `find(*nodes)`. Holding those would make a reference cycle."""
 
-    def __init__(self, root: Node, node: Node, find: Callable[[Node, Node], np.ndarray]) -> None:
-        self.root, self.node, self.find = ref(root), ref(node), find
+    def __init__(self, find: Callable[..., np.ndarray], *nodes: Node) -> None:
+        self.find, self.nodes = find, list(map(ref, nodes))
 
+    @quietly
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        root, node = self.root(), self.node()
-        if root is None or node is None:
+        nodes = [node() for node in self.nodes]
+        if any(node is None for node in nodes):
             raise GradientError(
                 "this node depends only on a plain array that a layer was given, so its gradient "
                 "is found on request, and the graph has gone. Keep the loss in a variable, or give "
                 "the layer Tensor(X)"
             )
-        return self.find(root, node)
+        return np.array(self.find(*nodes))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (np.array, (np.array(self),)) if self.root() is not None else (type(None), ())
+        alive = all(node() is not None for node in self.nodes)
+        return (np.array, (np.array(self),)) if alive else (type(None), ())

@@ -7,8 +7,8 @@ back to its input's shape (`totals.py`). Entries that `where` or a write dropped
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,12 @@ import numpy as np
 from autograd.backward.deferred import Deferred, of_inputs_alone
 from autograd.backward.masks import Masks, drops_entries
 from autograd.backward.quotients import Quotient, QuotientTotals, worked_out
-from autograd.backward.totals import Sparse, Totals, zeros_like
+from autograd.backward.totals import Sparse, zeros_like
 from autograd.graph.conversion import as_floats
 from autograd.graph.modes import mode, switched
 from autograd.graph.node import Node
 from autograd.graph.order import creation_order
+from autograd.graph.tensor import Tensor
 from autograd.ops import indexing
 from autograd.ops.losses import Loss
 from autograd.ops.op import BUILT_IN, quietly, shape_of
@@ -50,21 +51,24 @@ class BackwardPass:
         # Nothing that was made before all of `wrt` can depend on them.
         self.graph = creation_order(roots, since=min(self.wrt or [0]))
         self.edges: list[tuple[Any, list[tuple[int, Node]]]] = []
-        self.needs_masks = self.has_loss = False
+        self.needs_masks, self.defer = False, defer
+        self.deferred: dict[int, Node] = {}
         needed = set(self.wrt or ())
-        self.deferred = of_inputs_alone(self.graph) if defer else {}
         node: Any
         for node, inputs in self.graph:
-            op, order, edges = node.op, node.order, []
+            op, edges = node.op, []
             for i, x in enumerate(inputs):
                 if isinstance(x, Node) and x.order in needed and op.differentiable(i):
                     edges.append((i, x))
-            if edges and (op.selects or type(op) is Loss):
+            if edges:
                 self.needs_masks |= op.selects and drops_entries(node)
-                self.has_loss |= type(op) is Loss
-            if edges or order in needed or (wrt is None and order not in self.deferred):
-                needed.add(order)
-                self.edges.append((node, edges))
+            elif defer and of_inputs_alone(node, inputs, self.deferred):
+                self.deferred[node.order] = node
+                continue
+            elif wrt is not None and node.order not in needed:
+                continue
+            needed.add(node.order)
+            self.edges.append((node, edges))
         self.edges.reverse()
 
     @quietly
@@ -79,19 +83,20 @@ class BackwardPass:
         With `as_nodes`, the gradients are recorded, so that they can be differentiated in turn.
         """
         engine = mode.engine
-        ours = engine.observed and engine.unobserved(self._has_only_built_in_ops)
-        call = engine.unobserved if ours else operator.call
+        run = partial(self._run, seeds, as_nodes or engine.traces, watch or engine.watch)
+        if engine.observed and engine.unobserved(self._has_only_built_in_ops):
+            run = partial(engine.unobserved, run)
         if not (as_nodes or engine.traces):
-            return call(self._run, seeds, False, watch or engine.watch)
+            return run()
         with switched(recording=as_nodes):
-            return call(self._run, seeds, True, watch or engine.watch)
+            return run()
 
     def _has_only_built_in_ops(self) -> bool:
         ops = {node.op for node, _ in self.edges}
         return all(op is None or BUILT_IN.get(op.name) is op for op in ops)
 
     def _run(self, seeds: Any, on_nodes: bool, watch: Any) -> dict[Node, Any]:
-        totals, gradients = QuotientTotals() if self.has_loss else Totals(), {}
+        totals, gradients = QuotientTotals(), {}
         for root, seed in seeds:
             totals.add(root, seed)
         pulled = Masks([root for root, _ in seeds], pull).pull if self.needs_masks else pull
@@ -100,7 +105,7 @@ class BackwardPass:
             if g is None:
                 continue
             if self.wrt is None or node.order in self.wrt:
-                gradients[node] = worked_out(g, node) if type(g) is Quotient else g
+                gradients[node] = self._divided(g, node) if type(g) is Quotient else g
             if not edges:
                 continue
             out, inputs = seen_by_rules(node, on_nodes)
@@ -110,6 +115,11 @@ class BackwardPass:
                 if watch:
                     watch(Edge(node, i, g, contribution))
         return gradients
+
+    def _divided(self, g: Quotient, node: Node) -> Any:
+        if self.defer and isinstance(node, Tensor):  # training never reads it
+            return Deferred(partial(worked_out, g), node)
+        return worked_out(g, node)
 
 
 def seen_by_rules(node: Any, on_nodes: bool) -> tuple[Any, Sequence[Any]]:
@@ -124,10 +134,10 @@ def pull(node: Any, i: int, g: Any, out: Any, inputs: Sequence[Any]) -> Any:
         return g.pulled(node, out, lambda part: pull(node, i, part, out, inputs))
     if op is indexing.index:
         return Sparse(indexing.filled(node.params["key"], inputs), g)
-    contribution = op.pull(i, g, out, inputs, node.params)
     if type(op) is Loss and i == 0:
-        return Quotient(op, contribution, op.numerator(g, *inputs[:2], **node.params))
-    return contribution
+        divided = partial(op.pull, i, g, out, inputs, node.params)
+        return Quotient(op, op.numerator(g, *inputs[:2], **node.params), [divided])
+    return op.pull(i, g, out, inputs, node.params)
 
 
 def checked_seed(root: Node, seed: Any) -> Any:
@@ -148,16 +158,17 @@ def checked_seed(root: Node, seed: Any) -> Any:
     return seed
 
 
-@quietly
 def backward(root: Node, seed: Any = None) -> None:
     """Run a pass from `root`, and store what it finds in `.grad`."""
     seed = checked_seed(root, seed.data if isinstance(seed, Node) else seed)
     whole, store = BackwardPass([root], defer=not mode.engine.observed), mode.engine.store_gradient
+    if root.order in whole.deferred:  # then the inputs are all that the user can be asking about
+        whole = BackwardPass([root])
     found = whole.run([(root, seed)])
     for node, _ in whole.edges:
         store(node, found.get(node))
     for node in whole.deferred.values():
-        node._grad = Deferred(root, node, lambda root, x: gradients(root, [x], seed)[0])
+        node._grad = Deferred(lambda root, x: gradients(root, [x], seed)[0], root, node)
 
 
 def gradients(

@@ -74,7 +74,7 @@ class Masks:
             mask = _spread_back(mask, node, x)
             uses, contribution = astype(mask, x.dtype), pull(node, i, g, out, inputs)
             if type(contribution) is Quotient:
-                contribution = contribution.map(lambda part: where(mask, part, 0.0))
+                contribution = contribution.map(lambda part: where(mask, part, 0.0), x)
             else:
                 contribution = where(mask, contribution, 0.0)
         if x.op is not None and x.order not in self.all_live:

@@ -24,29 +24,37 @@ class Sparse(NamedTuple):
 class Totals:
     """A running sum for each node, by its `order`."""
 
+    special: tuple[type, ...] = (Sparse,)
+
     def __init__(self) -> None:
         self.sums: dict[int, Any] = {}
-        self.sparse: dict[int, list[Sparse]] = {}
+        self.apart: dict[int, list[Any]] = {}
+        """Contributions in a `special` form. They are added up at the end."""
 
     def add(self, node: Node, contribution: Any) -> None:
         kind = type(contribution)
         if kind is np.ndarray and type(node) is Tensor:
-            fits = contribution.shape == node.shape and contribution.dtype is node._numbers.dtype
-        elif kind is Sparse:
-            self.sparse.setdefault(node.order, []).append(contribution)
-            return
+            like = node._numbers
+            fits = contribution.shape == like.shape and contribution.dtype is like.dtype
         else:
             fits = type(node) is Value and (kind is float or kind is Value)
         if not fits:
+            if kind in self.special:
+                self.apart.setdefault(node.order, []).append(contribution)
+                return
             contribution = conform(contribution, node)
         sums, order = self.sums, node.order
         sums[order] = sums[order] + contribution if order in sums else contribution
 
     def pop(self, node: Node) -> Any:
         """The node's total, or None if nothing was added."""
-        if self.sparse and node.order in self.sparse:
-            self.add(node, indexing.place(self.sparse.pop(node.order), node.shape))
+        if node.order in self.apart:
+            return self.settled(node, self.apart.pop(node.order))
         return self.sums.pop(node.order, None)
+
+    def settled(self, node: Node, pieces: list[Any]) -> Any:
+        self.add(node, indexing.place(pieces, node.shape))
+        return self.pop(node)
 
 
 def conform(x: Any, node: Node) -> Any:

@@ -16,7 +16,7 @@ from autograd.backward.totals import conform, zeros_like
 from autograd.compiler import callers
 from autograd.compiler.tape import TapeRecorder, own_copy
 from autograd.compiler.trace import Port, Untraceable
-from autograd.engine import Engine
+from autograd.engine import Engine, clears
 from autograd.graph.conversion import fitted
 from autograd.graph.modes import mode, switched
 from autograd.graph.node import Node
@@ -69,8 +69,7 @@ class Tracer(TapeRecorder):
     def write(self, node: Any, field: str, numbers: Any, copy: bool = True) -> None:
         key = id(node), field
         if field == "grad":
-            cleared = numbers is None or (type(numbers) in (int, float) and numbers == 0)
-            self.trace.given_gradient[key] = not cleared
+            self.trace.given_gradient[key] = not clears(numbers)
         if key not in self._handed_out or numbers is not self._handed_out[key]:  # as after `-=`
             self._store(Port(node, field), 0.0 if numbers is None and field == "grad" else numbers)
             self._forget(key)

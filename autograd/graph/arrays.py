@@ -71,10 +71,10 @@ def _needs_numbers(library: str) -> str:
 
 def explained(error: Exception) -> GradientError | None:
     """NumPy puts a Value in an array of objects without asking, and some functions then fail."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    library = _library_call(frames[-1])
     if not any(words in str(error) for words in _ABOUT_OBJECTS):
         return None
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    library = _library_call(frames[-1])
     if library.startswith("scipy"):
         return GradientError(_needs_numbers(library))
     return GradientError(

@@ -30,16 +30,20 @@ class Mode(threading.local):
 mode = Mode()
 
 
-@contextmanager
-def switched(**settings: object) -> Iterator[None]:
-    if "engine" in settings or not settings.get("recording", True):
-        settings["ordinary"] = False
-    before = {name: getattr(mode, name) for name in settings}
-    vars(mode).update(settings)
-    try:
-        yield
-    finally:
-        vars(mode).update(before)
+class switched:
+    """A block in which the mode has other settings."""
+
+    def __init__(self, **settings: object) -> None:
+        if "engine" in settings or not settings.get("recording", True):
+            settings["ordinary"] = False
+        self.settings = settings
+
+    def __enter__(self) -> None:
+        self.before = [(name, getattr(mode, name)) for name in self.settings]
+        vars(mode).update(self.settings)
+
+    def __exit__(self, *error: object) -> None:
+        vars(mode).update(self.before)
 
 
 @contextmanager
@@ -55,6 +59,13 @@ def no_grad() -> Iterator[None]:
     """
     since = next(clock) if mode.recording else mode.unrecorded_since
     with switched(recording=False, unrecorded_since=since):
+        yield
+
+
+@contextmanager
+def always_recording() -> Iterator[None]:
+    """Record, even inside `no_grad`. Also works as a decorator."""
+    with switched(recording=True):
         yield
 
 

@@ -25,7 +25,7 @@ class Node(Access):
     `Access` gives it Python's operators, and the attributes `.data` and `.grad`.
     """
 
-    __slots__ = ("__weakref__", "_grad", "_numbers", "_trainable", "label", "op", "order")
+    __slots__ = ("__weakref__", "_grad", "_numbers", "_trainable", "calls", "label", "op", "order")
 
     _numbers: Any
     """What the op computed, or for a leaf what the user gave. Users read it as `.data`."""
@@ -39,6 +39,8 @@ class Node(Access):
     """Whether an optimiser may change it, if it is a leaf."""
     label: str | None
     """Its name in pictures."""
+    calls: tuple[Any, ...]
+    """If modules of `nn` returned it, their notes of that, for pictures."""
 
     inputs: tuple[Any, ...]
     """The op's inputs, in order: nodes, and plain numbers or arrays for constants."""

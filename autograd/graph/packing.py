@@ -26,7 +26,7 @@ class Pack:
     def __init__(self, leaves: Sequence[Node]) -> None:
         self.leaves = leaves
         ends = accumulate([leaf.size for leaf in leaves], initial=0)
-        self.places = [(leaf, slice(*span)) for leaf, span in zip(leaves, pairwise(ends))]
+        self.places = [(x, slice(*span), x.shape) for x, span in zip(leaves, pairwise(ends))]
         self.tensors = isinstance(leaves[0], Tensor)
         self.flat = np.empty(0)
 
@@ -36,23 +36,23 @@ class Pack:
 
     def read(self) -> np.ndarray:
         """The leaves' numbers, in an array that is read-only because they may share it."""
+        flat = self.flat
         for leaf in self.leaves:
-            if not self.tensors or leaf._numbers.base is not self.flat:
+            if not self.tensors or leaf._numbers.base is not flat:
                 flat = self.join([leaf.peek() for leaf in self.leaves])
                 flat.flags.writeable = False
-                return flat
-        return self.flat
+                break
+        return flat
 
     def write(self, flat: np.ndarray) -> None:
         """Give each leaf its part of `flat`: for a Tensor a view, until `.data` is read."""
         write = mode.engine.write
         if self.tensors:
-            self.flat, flat.flags.writeable = flat, False
-            for leaf, span in self.places:
-                part = flat[span]
-                write(
-                    leaf, "data", part if len(leaf.shape) == 1 else part.reshape(leaf.shape), False
-                )
+            self.flat = flat
+            flat.flags.writeable = False
+            for leaf, span, shape in self.places:
+                part = flat[span] if len(shape) == 1 else flat[span].reshape(shape)
+                write(leaf, "data", part, False)
         else:
             for leaf, number in zip(self.leaves, flat.tolist()):
                 write(leaf, "data", number)

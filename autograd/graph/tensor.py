@@ -55,7 +55,7 @@ class Tensor(Node):
     _sealed: bool
     """It holds floats that nothing will change, so ops need no copy of them. A leaf stays so until
     `.data` hands its array out: that is copy-on-write."""
-    _blank: ref[np.ndarray]
+    _blank: ref[np.ndarray] | None
     """The zeros that `.grad` showed while there was no gradient."""
     _history: Versions | None
     _view: View | None
@@ -104,9 +104,10 @@ class Tensor(Node):
         self._shape = numbers.shape
         self._sealed = numbers.dtype.kind == "f"
         self.order = self._checked = next(clock)
-        self._trainable = True
+        self._trainable, self.calls = True, ()
         # The gradient is zeros, which are made only if someone looks.
-        self._grad = self.label = self._history = self._view = self._origin = None
+        self._grad = self._blank = None
+        self.label = self._history = self._view = self._origin = None
 
     @property
     def inputs(self) -> tuple[Any, ...]:  # type: ignore[override]

@@ -83,9 +83,12 @@ class Value(Node):
         self.order = next(clock)
         self.label = checked_label(label)
         self._trainable = trainable
-        self._numbers = 0.0
         self._grad = 0  # an int until something is added, which is how `has_grad` knows
-        self.data = data
+        if type(data) is float:
+            self._numbers = data
+        else:
+            self._numbers = 0.0
+            self.data = data  # which converts it, or refuses it
 
     __add__, __radd__ = binary(ops.add)
     __sub__, __rsub__ = binary(ops.subtract)

@@ -110,7 +110,7 @@ def note_write(base: Any) -> None:
 def retire(tensor: Any) -> Any:
     """Move what the Tensor is now to a new object, for its consumers so far, and return that."""
     old = object.__new__(type(tensor))
-    for name in (*RECORD, "label", "_grad", "_trainable"):
+    for name in (*RECORD, "label", "_grad", "_blank", "_trainable"):
         setattr(old, name, getattr(tensor, name))
     old._view = old._history = None
     history = history_of(tensor)

@@ -31,6 +31,8 @@ _SETTLED = {int, type(None)}
 
 
 def filled(key: Key, inputs: Sequence[Any]) -> Key:
+    if Slot not in map(type, key):
+        return key
     return tuple([inputs[k.n] if type(k) is Slot else k for k in key])
 
 

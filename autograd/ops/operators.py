@@ -63,7 +63,7 @@ def _as_in_numpy(*functions: Callable[..., Any]) -> tuple[Method, ...]:
 
 
 def _product(x: Any, y: Any) -> Any:
-    if sparse.is_sparse(x) or sparse.is_sparse(y):
+    if type(x) is not type(y) and (sparse.is_sparse(x) or sparse.is_sparse(y)):
         return sparse.matmul(x, y)
     return linalg.matmul(x, y)
 

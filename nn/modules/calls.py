@@ -1,6 +1,7 @@
 """Which call of a module made a node, so that a picture can show the call as one block.
 
-The record holds nothing alive, and an entry goes when its node does.
+A node's `calls` has (class, module, inputs) for each call that returned it, the innermost first.
+The module and the inputs are weak references, so that the record holds nothing alive.
 """
 
 from __future__ import annotations
@@ -8,7 +9,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
 from weakref import ref
 
@@ -22,24 +22,6 @@ class Weak(ref[T]):
     """A weak reference. `jit` refuses code that names `ref` itself, which it cannot look into."""
 
     __slots__ = ()
-
-
-class Call(Weak[Node]):
-    """A weak reference to a node that a module returned, with what that call was given."""
-
-    __slots__ = ("inputs", "key", "kind", "module", "table")
-    kind: type
-    module: Weak[object]
-    inputs: list[Weak[Node]]
-    """The same list for all the nodes that one call returned."""
-    table: dict[int, list[Call]]
-    key: int
-
-
-@cache
-def _table() -> dict[int, list[Call]]:
-    """By each node's id, since == compares numbers. As a global, `jit` would watch it change."""
-    return {}
 
 
 class _Listener(threading.local):
@@ -77,27 +59,18 @@ def record(
         _listener.noted.append((module, inputs, options, output))
     if _listener.paused or not mode.recording or mode.engine.observed:
         return
-    if len(inputs) == 1 and not options and isinstance(inputs[0], Node):  # the usual case
-        given, weak = [inputs[0]], [Weak(inputs[0])]
+    if len(inputs) == 1 and not options and isinstance(x := inputs[0], Node):  # the usual case
+        given, call = inputs, (type(module), Weak(module), [Weak(x)])
     else:
         given = nodes_in([*inputs, *options.values()])
-        weak = [Weak(x) for x in given]
+        call = type(module), Weak(module), list(map(Weak, given))
     for node in (output,) if isinstance(output, Node) else nodes_in([output]):
-        key = id(node)
-        if node.op is not None and key not in map(id, given):  # made, and not only passed on
-            call = Call(node, _forget)
-            call.kind, call.module, call.inputs = type(module), Weak(module), weak
-            call.table, call.key = _table(), key
-            call.table.setdefault(key, []).append(call)
-
-
-def returning(node: Node) -> list[Call]:
-    """The calls that returned this node, the innermost first."""
-    return _table().get(id(node), [])
-
-
-def _forget(call: Call) -> None:
-    call.table.pop(call.key, None)
+        for x in given:
+            if x is node:  # it was only passed on
+                break
+        else:
+            if node.op is not None:
+                node.calls = (*getattr(node, "calls", ()), call)
 
 
 def nodes_in(items: Sequence[object]) -> list[Node]:

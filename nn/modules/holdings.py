@@ -30,6 +30,10 @@ class Holder:
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         raise NotImplementedError
 
+    def input_precision(self) -> np.dtype:
+        """The dtype in which plain data reaches `forward`."""
+        return precision(self)
+
     def expected_columns(self) -> list[Any] | None:
         raise NotImplementedError
 
@@ -144,7 +148,7 @@ def _values(holder: Any) -> Iterable[Any]:
 
 
 def precision(module: Holder) -> np.dtype:
-    """The dtype in which to give a module its input: the widest of its own, or float64."""
+    """The widest dtype of the module's own numbers, or float64 if it has none."""
     narrow = []
     for x in contents(module):
         if issubclass(type(x), (Tensor, np.ndarray)) and x.dtype.kind == "f":

@@ -37,6 +37,11 @@ class Sequential(Module):
     def expected_columns(self) -> list[Any] | None:
         return self.feature_names or (self.layers[0].expected_columns() if self.layers else None)
 
+    def input_precision(self) -> np.dtype:
+        first = self.layers[0] if self.layers else None
+        # A Linear converts its input anyway, so the other layers need not be searched.
+        return first.weight.dtype if type(first) is Linear else super().input_precision()
+
     def __getitem__(self, i: int | slice) -> Any:
         """A layer, or for a slice a model that shares those layers."""
         if not isinstance(i, slice):

@@ -14,7 +14,7 @@ from autograd import Node
 from autograd.graph.modes import mode, read_only
 from nn.data.tables import as_node, integers, numbers
 from nn.modules import calls, summaries
-from nn.modules.holdings import Holder, contents, is_ours, members, named, precision
+from nn.modules.holdings import Holder, contents, is_ours, members, named
 from nn.modules.inputs import further_input, is_plain_data, several, takes_integers
 from nn.modules.ownership import checked_members, watch, watched
 from nn.modules.predicting import predicted, repeated
@@ -78,15 +78,15 @@ class Module(Holder):
         if ids is not None and takes_integers(self):
             return ids, None
         if isinstance(data, Node):
-            return data.astype(precision(self)), ids
-        return as_node(data, "the input", precision(self), columns), ids
+            return data.astype(self.input_precision()), ids
+        return as_node(data, "the input", self.input_precision(), columns), ids
 
     def predict(self, X: Any, *more: Any) -> Any:
         """The output as a NumPy array, or a tuple of them, as in `eval` mode and with no graph."""
         if not more and (output := repeated(self, X)) is not None:
             return output
         x, *others = (X, *more) if more else several(self, X)
-        dtype, columns = precision(self), self.expected_columns()
+        dtype, columns = self.input_precision(), self.expected_columns()
         if is_plain_data(x):
             ids = integers(x, columns)
             x = numbers(x, "the input", dtype, columns) if ids is None else ids

@@ -18,7 +18,7 @@ from autograd.graph.modes import mode, read_only
 from nn.data.tables import is_finite
 from nn.modules.chunks import chunks_for, joined
 from nn.modules.costs import Cost, counting
-from nn.modules.holdings import Holder, precision
+from nn.modules.holdings import Holder
 from nn.modules.inputs import as_batch, output_nodes
 
 SHAPES_REMEMBERED = 16
@@ -73,7 +73,7 @@ def repeated(module: Holder, x: object) -> Any:
         output = native.run(jitted, [x])
     if jitted.compiled and jitted.latest is variant:
         return output
-    if x.dtype.kind != "f" or x.dtype == precision(module):
+    if x.dtype.kind != "f" or x.dtype == module.input_precision():
         return output
     native.variants.clear()
     return None

@@ -14,7 +14,7 @@ import numpy as np
 import autograd
 from autograd import Node
 from autograd.compiler.worth import worth_compiling
-from autograd.graph.modes import switched
+from autograd.graph.modes import always_recording
 from nn.data.splitting import split_rows
 from nn.data.tables import check_rows
 from nn.modules.costs import cost_of
@@ -42,7 +42,7 @@ from nn.training.validation import OPS_IN_A_LOSS, Validation
 OPS_IN_AN_UPDATE = 20
 
 
-@switched(recording=True)  # under an outer no_grad(), every gradient would be 0
+@always_recording()  # under an outer no_grad(), every gradient would be 0
 def fit(
     model: Module,
     X: Any,

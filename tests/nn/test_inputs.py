@@ -70,7 +70,7 @@ def test_a_repeated_predict_checks_its_input_and_follows_the_models_precision(mo
     for _ in range(3):
         model.predict(x)
     with monkeypatch.context() as patch:
-        patch.setattr("nn.modules.module.precision", searches.append)
+        patch.setattr("nn.modules.holdings.precision", searches.append)
         assert_allclose(model.predict(x), x / 3, rtol=1e-6)
     assert not searches
     with pytest.raises(ValueError, match="row 0 has a missing value"):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograd import Node, Tensor, Value
-from autograd.graph.modes import switched
+from autograd.graph.modes import always_recording
 from autograd.graph.order import forward_order
 from autograd.ops import elementwise
 from autograd.probabilities import again
@@ -18,7 +18,7 @@ Source = Node | tuple[Node, int]
 """A leaf, or `(node, i)` for a plain array that is operand `i` of a node."""
 
 
-@switched(recording=True)
+@always_recording()
 def replayed(root: Node, given: Mapping[Source, Any]) -> dict[Source, Node]:
     """A new node for each under `root`. What is `given` numbers becomes a leaf that holds them.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from autograd.graph.modes import switched
+from autograd.graph.modes import always_recording
 from autograd.interop import files
 from viz.live.program import NotLive
 from viz.options import check_theme
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from viz.learning.contents import Contents
 
 
-@switched(recording=True)
+@always_recording()
 def playground(
     model: Module,
     X: Any,

@@ -53,24 +53,17 @@ def is_module(x: object) -> TypeGuard[Module]:
 
 def calls_returning(node: Node) -> list[Call]:
     """The calls that returned this node, the innermost first."""
-    if "nn.modules.calls" not in sys.modules:
-        return []
     return [
         Call(
-            id(x.inputs),
-            x.kind,
-            x.module(),
-            [y for r in x.inputs if (y := r()) is not None],
-            str(node.op),
+            id(inputs), kind, module(), [x for r in inputs if (x := r()) is not None], str(node.op)
         )
-        for x in sys.modules["nn.modules.calls"].returning(node)
+        for kind, module, inputs in getattr(node, "calls", ())
     ]
 
 
 def calls_in(order: list[Node]) -> dict[Node, list[Call]]:
     """Each node that a call returned, with those calls."""
-    record = sys.modules.get("nn.modules.calls")
-    return {x: calls_returning(x) for x in filter(record.returning, order)} if record else {}
+    return {x: calls_returning(x) for x in order if getattr(x, "calls", None)}
 
 
 def trial_run(model: Module) -> Node:
