@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 
@@ -82,12 +82,15 @@ def misspelt(owner: str, name: str, table: Mapping[str, str]) -> AttributeError:
     return AttributeError(f"{owner} has no {name}, which is PyTorch's name. Write {table[name]}")
 
 
+_signature = cache(inspect.signature)
+
+
 def checking_arguments(init: Callable[..., None]) -> Callable[..., None]:
     """A layer's `__init__`, with errors that list its arguments and translate PyTorch's."""
 
     @wraps(init)
     def checked(self: object, *arguments: Any, **keywords: Any) -> None:
-        signature, layer = inspect.signature(init), type(self).__name__
+        signature, layer = _signature(init), type(self).__name__
         try:
             signature.bind(self, *arguments, **keywords)
         except TypeError as error:

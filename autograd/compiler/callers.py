@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import traceback
 from types import FrameType
 
 _ON_THE_WAY = ("autograd.graph.", "autograd.ops.operators", "autograd.compiler.")
@@ -23,6 +24,12 @@ def is_users(frame: FrameType) -> bool:
 def is_users_operator() -> bool:
     """Whether the user wrote the op that is being traced as one of Python's operators."""
     return is_users(_first_outside(_ON_THE_WAY))
+
+
+def users_stack_level() -> int:
+    """The `stacklevel` at which the caller's warning points to the user's own line."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return next((level for level, frame in enumerate(frames, 1) if is_users(frame)), 1)
 
 
 def asking_line() -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from autograd.compiler.lowering import REDUCTIONS
 from autograd.compiler.plan import Place, PlanStep, PythonCall
 from autograd.compiler.program import Program
 from autograd.compiler.tensors.expressions import Expression
@@ -13,7 +14,7 @@ from autograd.compiler.tensors.fusion import Group
 from autograd.compiler.variants import Variant
 
 MOST_STEPS, MOST_GUARDS = 200, 20
-_REDUCTIONS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
+_NAMES = {combine: name for name, combine in REDUCTIONS.items()}
 
 
 class ProgramText(str):
@@ -105,7 +106,7 @@ class _Listing:
     def _formula(self, x: Expression) -> str:
         args = [self._name(arg) for arg in x.args]
         if x.kind == "reduce":
-            return f"{_REDUCTIONS[x.detail[0]]}({args[0]}, axis={x.detail[1]})"
+            return f"{_NAMES[x.detail[0]]}({args[0]}, axis={x.detail[1]})"
         if x.kind == "put":
             where = args[2] if x.detail[0] is None else f"its {_shape(x.detail[0].shape)} part"
             return f"{args[0]}, with {args[1]} {'added' if x.detail[1] else 'written'} at {where}"

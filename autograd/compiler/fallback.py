@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograd.compiler.captures.bytecode import methods_of_parameters
+from autograd.compiler.captures.bytecode import methods_asked_of
 from autograd.graph.recording import leaf
 from autograd.graph.tensor import Tensor
 from autograd.ops.op import quietly
@@ -36,9 +36,12 @@ def run_either_way(f: Callable[..., Any], call: Arguments, on_nodes: bool) -> An
     return trees.map_leaves(as_plain_data, result)
 
 
+def _is_floats(x: Any) -> bool:
+    return isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
+
+
 def to_node(x: Any) -> Any:
-    floats = isinstance(x, float | np.floating) or (type(x) is np.ndarray and x.dtype.kind == "f")
-    return leaf(x, trainable=False) if floats else x
+    return leaf(x, trainable=False) if _is_floats(x) else x
 
 
 def asks_for_a_node(error: BaseException) -> bool:
@@ -50,7 +53,10 @@ def asks_for_a_node(error: BaseException) -> bool:
     return isinstance(error.obj, np.ndarray | np.generic) and error.name in _ONLY_ON_NODES
 
 
-def surely_needs_nodes(f: Callable[..., Any], objects: list[Any]) -> bool:
-    """Whether a run on plain data must fail, perhaps after some side effect."""
-    simple = type(f) is types.FunctionType and not objects
-    return simple and not _ONLY_ON_NODES.isdisjoint(methods_of_parameters(f.__code__))
+def surely_needs_nodes(f: Callable[..., Any], call: Arguments) -> bool:
+    """Whether a run on plain data would fail, perhaps after some side effect."""
+    if type(f) is not types.FunctionType:
+        return False
+    given = [*zip(f.__code__.co_varnames[: f.__code__.co_argcount], call[0]), *call[1].items()]
+    floats = frozenset([name for name, x in given if _is_floats(x)])
+    return not _ONLY_ON_NODES.isdisjoint(methods_asked_of(f.__code__, floats))

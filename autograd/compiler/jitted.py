@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 import time
-import traceback
 import types
 import warnings
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from autograd.compiler import fallback
+from autograd.compiler import callers, fallback
 from autograd.compiler.attempts import Specialisation
-from autograd.compiler.captures.libraries import library_of
 from autograd.compiler.explaining import explain
 from autograd.compiler.fallback import Arguments
 from autograd.compiler.runtime import batches, threads
@@ -110,6 +106,8 @@ class Jitted:
     def _run(self, variant: Variant, numbers: Any, arrays: Any) -> Any:
         if variant.others is not None and len({*map(id, arrays)} - variant.others) < len(arrays):
             return None
+        if variant.strides is not None and [x.strides for x in arrays] != variant.strides:
+            return None
         machine = variant.machine()
         found = machine.call(numbers, arrays)
         variant.idle.append(machine)
@@ -139,7 +137,7 @@ class Jitted:
             return fallback.run_either_way(self.f, call, on_nodes=False)
         self._other_calls += 1
         with one_at_a_time:
-            known, cause = self._specialisation(key, objects)
+            known, cause = self._specialisation(key, call, objects)
             earned = FREE_ATTEMPTS + self.native_calls // 8 + self._other_calls // 256
             why = known.why_not_try()
             if not why and self._attempts >= earned:
@@ -159,24 +157,23 @@ class Jitted:
     def _note_eager_time(self, seconds: float) -> None:
         before, self._eager_seconds = self._eager_seconds, self._eager_seconds + seconds
         if before < WORTH_A_WARNING <= self._eager_seconds:
-            stack = traceback.walk_stack(sys._getframe())
-            frames = [frame.f_globals.get("__name__") for frame, _ in stack]
-            ours = takewhile(lambda name: library_of(name) in ("autograd", "nn"), frames)
             warnings.warn(
                 f"{self._name()} is running eagerly, which may be many times slower, because "
                 f"{self.reason}. docs/jit.md says what compiles. To run it eagerly without this "
                 "warning, pass jit=False, or remove autograd.jit",
                 EagerWarning,
-                stacklevel=len(list(ours)) + 1,
+                stacklevel=callers.users_stack_level(),
             )
 
-    def _specialisation(self, key: Any, objects: list[Any]) -> tuple[Specialisation, str]:
+    def _specialisation(
+        self, key: Any, call: Arguments, objects: list[Any]
+    ) -> tuple[Specialisation, str]:
         """What is known for this kind of arguments, and why none of it served."""
         if known := self._known.get(key):
             change = known.drop_stale()
             return known, f"{change} changed" if change else "a guard failed"
         cause = "the arguments had new shapes, dtypes or constants" if self._known else ""
-        known = Specialisation(objects, fallback.surely_needs_nodes(self.f, objects))
+        known = Specialisation(objects, fallback.surely_needs_nodes(self.f, call))
         return known, cause
 
     def _attempt(
@@ -204,7 +201,7 @@ class Jitted:
 
     def _real_run(self, known: Specialisation, call: Arguments) -> RealRun:
         """On plain data if that works, as it does for NumPy code, and otherwise on nodes."""
-        needs_nodes = fallback.surely_needs_nodes(self.f, known.objects)
+        needs_nodes = fallback.surely_needs_nodes(self.f, call)
         run = RealRun(self.f, call, known.objects, on_nodes=needs_nodes)
         if run.error is None:
             return run

@@ -25,14 +25,14 @@ from autograd.ops.indexing import Slot, is_basic
 from autograd.ops.op import BUILT_IN, Op, shape_of
 
 _CASTS = {"identity", "detach", "astype", "as_value", "convert", "broadcast_to"}
-_REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
+REDUCTIONS = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}
 _TESTS = {"any": "maximum", "all": "minimum"}
 _OTHERS = {
     "reshape", "transpose", "diagonal", "index", "scatter", "stack", "concatenate", "write",
     "matmul", "einsum", "windows", "overlap_add",
 }  # fmt: skip
 _NATIVE = {
-    BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *_REDUCTIONS, *_TESTS, *_OTHERS)
+    BUILT_IN[name] for name in (*ON_FLOATS, *ON_INTEGERS, *_CASTS, *REDUCTIONS, *_TESTS, *_OTHERS)
 }
 ARITHMETIC = {BUILT_IN[name] for name in ("add", "subtract", "multiply", "divide")}
 # A matrix product beyond this goes to NumPy's BLAS, which blocks for every level of cache.
@@ -112,8 +112,8 @@ class Lowering:
             return self._test(node)
         if dtype.kind != "f":
             return self._call(node)
-        if name in _REDUCTIONS:
-            return b.reduce(_REDUCTIONS[name], self.cast(x, dtype), node.params["axis"], node.shape)
+        if name in REDUCTIONS:
+            return b.reduce(REDUCTIONS[name], self.cast(x, dtype), node.params["axis"], node.shape)
         return self._product(node)
 
     def _elementwise(self, node: Any) -> Any:

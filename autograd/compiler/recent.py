@@ -21,18 +21,19 @@ def description(inputs: Sequence[Traced], nodes: Sequence[Traced], *others: Any)
     """All that a plan depends on, or None if it calls Python or is too large to keep."""
     if len(nodes) > MOST_NODES or any(x.same_as is None and not is_native(x.op) for x in nodes):
         return None
-    numbers = {x: i for i, x in enumerate([*inputs, *nodes])}
+    numbers = {x: (i,) for i, x in enumerate([*inputs, *nodes])}  # no constant is a tuple
 
     def numbered(xs: Any) -> list[Any]:
-        return [{numbers[x]} if type(x) is Traced else x for x in xs]
+        return [numbers[x] if type(x) is Traced else x for x in xs]
 
-    def made_from(x: Any) -> Any:
+    parts: list[Any] = [native.target(), *map(numbered, others)]
+    for x in numbers:
+        parts += x.shape, x.dtype.char, x.is_array
         if x.same_as is not None:
-            return numbered([x.same_as])
-        return x.op and (x.op.name, numbered(x.inputs), {**x.params}, x.compared_in)
-
-    parts = [(x.shape, x.dtype.str, x.is_array, made_from(x)) for x in numbers]
-    text = pickle.dumps((native.target(), parts, *map(numbered, others)))
+            parts.append(numbered([x.same_as]))
+        else:
+            parts.append(x.op and (x.op.name, numbered(x.inputs), x.params or None, x.compared_in))
+    text = pickle.dumps(parts)
     return text if len(text) <= MOST_BYTES else None
 
 

@@ -4,6 +4,8 @@ put back together."""
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -93,4 +95,9 @@ def result_builder(result: Any, nodes: list[Node]) -> Callable[[Any, Any], Any]:
             return constant(x)
         raise Untraceable(f"it returns a {type(x).__name__}, not numbers, arrays or lists of them")
 
-    return eval(f"lambda numbers, arrays: {source(result)}", {"constants": constants})
+    return eval(_expression(f"lambda numbers, arrays: {source(result)}"), {"constants": constants})
+
+
+@lru_cache(maxsize=16)
+def _expression(source: str) -> CodeType:
+    return compile(source, "<result>", "eval")

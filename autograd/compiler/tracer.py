@@ -30,6 +30,7 @@ class Tracer(TapeRecorder):
     def __init__(self) -> None:
         super().__init__()
         self.gradients: dict[int, Any] = {}
+        self.has_written = False
         self._handed_out: dict[tuple[int, str], Node] = {}  # what `.data` and `.grad` returned
         self._port_of: dict[int, Port] = {}
 
@@ -121,6 +122,7 @@ class Tracer(TapeRecorder):
             self.stop_tracing("it writes to an array after taking a row at a computed index")
 
     def wrote(self, base: Tensor) -> None:
+        self.has_written = True
         if id(base) in self._port_of:
             node, field = self._port_of[id(base)]
             self._store(Port(node, field), base)

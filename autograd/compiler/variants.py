@@ -42,6 +42,8 @@ class Variant:
     """What the function read besides its arguments. The program holds while that is unchanged."""
     others: set[int] | None = None
     """If the code uses `is`: the ids of the arrays that it read, which no argument may be."""
+    strides: list[tuple[int, ...]] | None = None
+    """If the code writes in place: the arguments' strides, which decide what is a view."""
     idle: list[Machine] = field(default_factory=list)
 
     def machine(self) -> Machine:
@@ -111,7 +113,10 @@ class RealRun:
                 raise Untraceable("it changes a node whose array it also holds under another name")
         others = set(map(id, held)) if observer.compares_identity else None
         program = Program(tracer.trace, results, batched)
-        return Variant(program, build_result, observer.snapshot, others)
+        arguments: list[np.ndarray] = []
+        describe(self.call, [], arguments, [])
+        strides = [x.strides for x in arguments] if tracer.has_written else None
+        return Variant(program, build_result, observer.snapshot, others, strides)
 
     def _trace(self, f: Any, tracer: Tracer, observer: Observer, batched: bool) -> tuple[Any, ...]:
         args, kwargs = call = stand_ins(self.call, tracer, self.on_nodes)

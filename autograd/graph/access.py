@@ -95,6 +95,11 @@ class Access(Operators):
         """Like `.data`, but never a copy, for code that will neither change nor keep it."""
         return mode.engine.read(self, "peek")
 
+    def kept(self) -> Any:
+        """Like `peek`, for code that will keep the numbers: a copy only if they could change."""
+        numbers = self.peek()
+        return numbers if getattr(self, "_sealed", True) else numbers.copy()
+
     def detach(self) -> Self:
         """A new leaf with the same numbers, through which no gradient flows back."""
         with no_grad():

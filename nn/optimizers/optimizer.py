@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import numpy as np
 
 from autograd import Node, Tensor, Value
-from autograd.graph.modes import mode
+from autograd.graph.modes import mode, switched
 from autograd.graph.packing import Pack
 from autograd.graph.recording import leaf
 from autograd.ops.op import quietly
@@ -129,14 +130,14 @@ class Optimizer:
         if self.clip_value is not None or self.clip_norm is not None:
             found = dict(zip(found, self._clipped(list(found.values()))))
         lr, t = self.lr, self.count.data + 1
-        # Our own rules work entry by entry, so one call can serve many parameters.
-        if mode.engine.observed or not type(self).rule.__module__.startswith("nn."):
-            for i, g in found.items():
-                leaves = [self.parameters[i], *[column[i] for column in self.state.values()]]
-                own = g.copy() if np.ndim(g) else g  # a rule may write to its arguments
-                for x, new in zip(leaves, self._next(lr, t, own, *[x.data for x in leaves])):
-                    x.data = new
-        else:
+        if not type(self).rule.__module__.startswith("nn."):
+            for i, g in found.items():  # with copies, since a user's rule may write to them
+                self._update_one(lr, t, i, g.copy() if np.ndim(g) else g, attrgetter("data"))
+        elif mode.engine.observed:
+            with switched(recording=False):  # so that a trace lets go of each temporary array
+                for i, g in found.items():
+                    self._update_one(lr, t, i, g, Node.peek)
+        else:  # our own rules work entry by entry, so one call can serve many parameters
             for group, packs in self._grouped(tuple(found)):
                 self._update_packed(lr, t, packs[0].join([found[i] for i in group]), packs)
         self.count.data = t
@@ -170,6 +171,11 @@ class Optimizer:
 
     def _decayed(self, p: Any, g: Any, lr: Any) -> tuple[Any, Any]:
         return p, g + self.weight_decay * p
+
+    def _update_one(self, lr: Any, t: Any, i: int, g: Any, read: Callable[[Node], Any]) -> None:
+        leaves = [self.parameters[i], *[column[i] for column in self.state.values()]]
+        for x, new in zip(leaves, self._next(lr, t, g, *map(read, leaves))):
+            x.data = new
 
     def _update_packed(self, lr: float, t: float, g: np.ndarray, packs: list[Pack]) -> None:
         old = [pack.read() for pack in packs]

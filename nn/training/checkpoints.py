@@ -11,14 +11,14 @@ from nn.modules.holdings import Holder, members
 
 
 class Checkpoint:
-    """A copy of the numbers in some leaves, and in a model's state and arrays."""
+    """The numbers in some leaves, and in a model's state and arrays."""
 
     def __init__(self, model: Holder, leaves: Iterable[Node] = ()) -> None:
         held = members(model)
         state = [m.value for m in held if isinstance(m.value, Node) and not m.value.trainable]
         state += [m.value.counter for m in held if isinstance(m.value, Noise)]
         every = dict.fromkeys([*leaves, *state])
-        self.leaves = [(leaf, np.array(leaf.peek())) for leaf in every]
+        self.leaves = [(leaf, leaf.kept()) for leaf in every]
         arrays = [m for m in held if isinstance(m.value, np.ndarray)]
         self.arrays = [(m, m.value.copy() if m.value.flags.writeable else None) for m in arrays]
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from nn.data.tables import is_finite
 from nn.modules.module import Module
 from nn.optimizers.optimizer import Optimizer
 from nn.training.batches import DataSet, Stream
@@ -44,7 +45,7 @@ class Run:
         optimizer = self.optimizer
         self.learned = [*optimizer.parameters, *[x for s in optimizer.state.values() for x in s]]
         self.start = optimizer.steps
-        self.initial = [np.array(p.peek()) for p in optimizer.parameters]
+        self.initial = [p.kept() for p in optimizer.parameters]
         self.latest: Checkpoint | None = None
         self.best: Checkpoint | None = None
         self.to_beat, self.waited = math.inf, 0
@@ -122,8 +123,9 @@ class Run:
                 self.latest = self._checkpoint()
 
     def _finite(self) -> bool:
-        # One call for them all: on a small model, a call costs more than its arithmetic.
-        return bool(np.isfinite(np.concatenate([x.peek() for x in self.learned], axis=None)).all())
+        return all(
+            is_finite(x.peek()) if x.shape else math.isfinite(x.peek()) for x in self.learned
+        )
 
     def _diverged(self, loss: float) -> DivergenceError:
         done = self.history.epochs

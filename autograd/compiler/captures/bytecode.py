@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import re
 from types import CodeType
 from typing import NamedTuple
 
@@ -67,16 +68,28 @@ def names(code: CodeType, kind: str) -> frozenset[str]:
     return frozenset(own.union(*[names(x, kind) for x in code.co_consts if type(x) is CodeType]))
 
 
-def methods_of_parameters(code: CodeType) -> set[str]:
-    """The attributes that a function is sure to ask of its own arguments, as in `x.tanh()`."""
-    parameters, found, last = set(code.co_varnames[: code.co_argcount]), set(), None
+@functools.lru_cache(maxsize=4096)
+def methods_asked_of(code: CodeType, variables: frozenset[str]) -> set[str]:
+    """The attributes that a function asks, before any `if`, of those variables or of arithmetic on
+    them alone, as in `(2 * x).tanh()`."""
+    known, found = set(variables), set()
+    stack: list[bool] = []  # whether each of the top items is made of those and of constants
     for step in dis.get_instructions(code):
-        if "JUMP" in step.opname or step.opname == "FOR_ITER":
+        name, args = step.opname, step.argval if type(step.argval) is tuple else (step.argval,)
+        if "_IF_" in name:
             break
-        variables = step.argval if type(step.argval) is tuple else (step.argval,)
-        if step.opname.startswith("STORE_FAST"):
-            parameters -= set(variables)
-        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and last in parameters - {"self"}:
-            found.add(step.argval)
-        last = variables[-1] if step.opname.startswith("LOAD_FAST") else None
+        if moves := re.findall("(LOAD|STORE)_FAST", name):
+            for move, variable in zip(moves, args):
+                if move == "LOAD":
+                    stack.append(variable in known)
+                else:
+                    (known.add if stack and stack.pop() else known.discard)(variable)
+        elif name in ("LOAD_CONST", "LOAD_SMALL_INT"):
+            stack.append(type(step.argval) in (int, float))
+        elif name in ("BINARY_OP", "BINARY_SUBSCR"):
+            stack[-2:] = [stack[-2:] == [True, True]]
+        elif name != "UNARY_NEGATIVE":
+            if _KIND_OF.get(name) == "attribute" and stack[-1:] == [True]:
+                found.add(step.argval)
+            stack = []
     return found

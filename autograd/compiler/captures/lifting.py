@@ -25,7 +25,7 @@ class Lifting:
 
     def __init__(self, arrays: list[np.ndarray], stand_in: Callable[[np.ndarray], Any]) -> None:
         self.wanted = {
-            id(x) for x in arrays if x.ndim and x.dtype.kind in "fiu" and x.dtype.isnative
+            id(x): x for x in arrays if x.ndim and x.dtype.kind in "fiu" and x.dtype.isnative
         }
         self.stand_in = stand_in
         self.copies: dict[int, Any] = {}
@@ -58,6 +58,8 @@ class Lifting:
 
     def watch_originals(self, snapshot: Snapshot) -> None:
         """The trace runs the copies, but it is the originals that the user will change."""
+        for key in self.wanted.keys() & self.copies.keys():
+            snapshot.watch_layout(self.wanted[key])
         for f in self.originals:
             for name in ("__code__", "__defaults__", "__kwdefaults__"):
                 snapshot.watch_name(f, name, partial(getattr, f))

@@ -6,7 +6,7 @@ import pickle
 import random
 from collections.abc import Callable
 from itertools import chain
-from operator import is_
+from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 MISSING = object()
 RANDOM = "it draws random numbers (those from autograd.Noise do compile)"
 Getter = Callable[[Any, Any], Any]
+_layout = attrgetter("shape", "dtype")
 
 
 class Snapshot:
@@ -25,6 +26,7 @@ class Snapshot:
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
         self._items: list[Any] = []
+        self._layouts: list[tuple[np.ndarray, Any]] = []
         self._arrays: list[tuple[np.ndarray, np.ndarray]] = []
         self._caches: dict[Any, Any] = {}
         self._generators: list[tuple[Any, bytes]] = []
@@ -57,6 +59,10 @@ class Snapshot:
     def watch_array(self, array: np.ndarray) -> None:
         self._arrays.append((array, np.array(array, order="K")))
 
+    def watch_layout(self, array: np.ndarray) -> None:
+        """For an array whose numbers are read afresh."""
+        self._layouts.append((array, _layout(array)))
+
     def watch_cache(self, cached: Any) -> None:
         self._caches[cached] = cached.cache_info()
 
@@ -85,6 +91,9 @@ class Snapshot:
             and all(map(is_, chain.from_iterable(self._views), self._items))
         ):
             return "the contents of a list, a set or a dict"
+        for array, layout in self._layouts:
+            if _layout(array) != layout:
+                return "the shape or dtype of an array"
         for array, copy in self._arrays:
             if not _same_bits(array, copy):
                 return f"the numbers in an array of shape {copy.shape}"

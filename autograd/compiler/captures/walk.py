@@ -73,7 +73,8 @@ class Walk:
         if new := set(names) - self.attributes:
             self.attributes |= new
             for owner, namespace in list(self._namespaces.values()):
-                self.visit(*self._entries(owner, namespace, new))
+                if not namespace.keys().isdisjoint(new) or owner is np:
+                    self.visit(*self._entries(owner, namespace, new))
             for node in self._nodes if not new.isdisjoint(_OF_NODES) else ():
                 self._watch_node(node)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -22,6 +23,13 @@ Point = dict[int, Vector]  # the loop variable of each axis
 class LoopKernel:
     loops: Loops
     tiling: Tiling
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:  # each new program looks its kernels up several times
+        return hash((self.loops, self.tiling))
 
     def nest(self) -> list[tuple[int, int]]:
         """The outer loops from the outside in, each as its axis and its step."""
@@ -57,7 +65,8 @@ class LoopKernel:
 class _Writer:
     def __init__(self, f: Function, kernel: LoopKernel) -> None:
         self.f, self.loops, self.tiling = f, kernel.loops, kernel.tiling
-        self.shared = kernel.shared()[0] if kernel.parts > 1 else None
+        axis, parts = kernel.shared()
+        self.shared = axis if parts > 1 else None
         self.columns = 1  # of the current tile, whose rows and columns are numbered in one series
         self.last = len(self.loops.sizes) - 1
         self.depth = [axis for axis, inner in enumerate(self.loops.inner) if inner]

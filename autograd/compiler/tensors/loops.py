@@ -122,8 +122,8 @@ def tile(loops: Loops, target: Target) -> Tiling:
     crossing = [a for a in reusing if any(not loops.strides[p][a] for p in moving)]
     if loops.inner[-1] and crossing:
         other = max(crossing, key=lambda axis: _fitness_for_rows(loops, axis))
-        columns = _dividing(loops.sizes[other], target.registers // 8)
-        rows = _dividing(loops.sizes[axis], min(accumulators // columns, 8))
+        columns = dividing(loops.sizes[other], target.registers // 8)
+        rows = dividing(loops.sizes[axis], min(accumulators // columns, 8))
         return Tiling(lanes, 1, axis, rows, column_axis=other, columns=columns)
     vectors = min(count, target.registers // 8)
     if any(loops.overlapping) and not _fitness_for_rows(loops, axis)[0]:
@@ -156,7 +156,7 @@ def tile(loops: Loops, target: Target) -> Tiling:
     return Tiling(lanes, vectors, axis, rows, packed, large)
 
 
-def _dividing(n: int, most: int) -> int:
+def dividing(n: int, most: int) -> int:
     """A little under `most` is as quick, and if it divides n there is no remainder to compile."""
     return next((k for k in range(min(n, most), most // 2, -1) if n % k == 0), min(n, most))
 

@@ -16,7 +16,7 @@ from autograd.compiler.plan import Place, PlanStep, new_place
 from autograd.compiler.strided import row_major
 from autograd.compiler.tensors.fusion import Group
 from autograd.compiler.tensors.kernels import LoopKernel
-from autograd.compiler.tensors.loops import Instruction, Loops, cycles, merged, tile
+from autograd.compiler.tensors.loops import Instruction, Loops, cycles, dividing, merged, tile
 
 LONGEST, CHUNK = 2048, 512  # terms that one lane of a product adds up
 WORTH_SHARING, SHARES = 50_000, 8  # cycles of a reduction that has no outer loop to share
@@ -48,8 +48,7 @@ def steps_for(loops: Loops, places: list[Place], group: Group) -> list[PlanStep]
         return [whole]
     axis = loops.inner.index(True)
     n = loops.sizes[axis]
-    longest = max(1, n // wanted)
-    length = next((k for k in range(longest, longest // 2, -1) if n % k == 0), longest)
+    length = dividing(n, max(1, n // wanted))
     outer = [a for a, inner in enumerate(loops.inner) if not inner]
     shape = (-(-n // length), *[loops.sizes[a] for a in outer])
     totals, p = new_place(shape, loops.term[-1].dtype), len(places)

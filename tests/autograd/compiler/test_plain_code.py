@@ -177,3 +177,53 @@ def test_a_function_that_needs_nodes_has_its_effects_once():
     log, fast = [], jit(f)
     assert [fast(0.0), fast(0.0), fast(0.0)] == [0, 0, 0]
     assert log == [1, 1, 1]
+
+
+def scaled_then_squashed(x, w, log):
+    log(1)
+    return (2 * x).tanh()
+
+
+def through_a_variable(x, w, log):
+    log(1)
+    h = -x * w + 1
+    return h.tanh()
+
+
+def in_a_loop(x, w, log):
+    log(1)
+    for _ in range(3):
+        x = (x * w).tanh()
+    return x
+
+
+@pytest.mark.parametrize("f", [scaled_then_squashed, through_a_variable, in_a_loop])
+def test_a_function_that_needs_nodes_after_arithmetic_has_its_effects_once(f):
+    log, fast = [], jit(f)
+    expected = f(autograd.Value(0.5), 2.0, int).data
+    assert [fast(0.5, w=2.0, log=log.append) for _ in range(3)] == [expected] * 3
+    assert log == [1, 1, 1]
+
+
+def test_a_method_of_text_that_nodes_have_too_does_not_ask_for_nodes():
+    fast = jit(lambda name, x: len(name.split()) * math.sin(x))
+    assert fast("a b", 1.0) == 2 * math.sin(1.0)
+
+
+def test_an_arguments_order_in_memory_decides_whether_a_write_goes_through_a_view():
+    def f(x):
+        y = x * 2
+        y.ravel()[0] = 100
+        return y.sum()
+
+    fast, x = jit(f), np.ones((3, 3))
+    assert [fast(x), fast(x.T), fast(x), fast(x.T)] == [116, 18, 116, 18]
+    assert fast.compiled and fast.traces == 2
+
+
+def test_a_captured_array_that_is_reshaped_in_place_is_seen():
+    table = np.zeros((2, 3))
+    fast = jit(lambda x: x * len(table))
+    assert fast(2.0) == 4
+    table.resize(3, 2, refcheck=False)
+    assert fast(2.0) == 6 and fast.compiled
