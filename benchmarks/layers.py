@@ -6,6 +6,7 @@ weights and see the same batches, and their first epoch's losses must agree.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -19,9 +20,10 @@ import nn
 from benchmarks.jax_training import update
 from benchmarks.layer_jobs import JOBS, LENET, MLP, ODD_JOBS, LayerJob
 from benchmarks.peer_layers import Torch, in_jax
-from benchmarks.race import Race, Row
+from benchmarks.race import Race, Row, Timed
 
-EPOCHS = 10
+EPOCHS, FIRST_CALLS = 10, 100
+WARM_UP = 0.5  # seconds
 
 
 def _orders(job: LayerJob) -> list[np.ndarray]:
@@ -97,6 +99,7 @@ def _fit(job: LayerJob) -> Row:
 
 
 def _predict(job: LayerJob, rows: int) -> list[Row]:
+    """A model in steady use, and for one row also a model's first calls, which are eager."""
     model, X = job.model(), job.data(rows)[0]
     network = Torch(model)
 
@@ -106,8 +109,20 @@ def _predict(job: LayerJob, rows: int) -> list[Row]:
             found = [network(x).softmax(-1) for x in chunks]
             return (found[0] if len(found) == 1 else torch.cat(found)).numpy()
 
-    work = f"predict {job.name}, {rows:,} row{'s' * (rows > 1)}"
-    return Race(work, partial(model.predict, X), {"PyTorch": theirs}, 1, 1e-4, 3).run()
+    def first_calls() -> Timed:
+        fresh, start = job.model(), time.perf_counter()
+        outputs = [fresh.predict(X) for _ in range(FIRST_CALLS)]
+        return Timed(outputs[-1], (time.perf_counter() - start) / FIRST_CALLS)
+
+    for runner in partial(model.predict, X), theirs:
+        end = time.perf_counter() + WARM_UP
+        while time.perf_counter() < end:
+            runner()
+    work, peers = f"predict {job.name}, {rows:,} row{'s' * (rows > 1)}", {"PyTorch": theirs}
+    found = Race(work, partial(model.predict, X), peers, 1, 1e-4, 3).run()
+    if rows == 1:
+        found += Race(f"{work}, first {FIRST_CALLS} calls", first_calls, peers, 1, 1e-4, 3).run()
+    return found
 
 
 def fits() -> Iterator[Row]:

@@ -103,6 +103,11 @@ class Jitted:
         self._integers_are_floats = True
         return self(*args, **kwargs)
 
+    def again(self, variant: Variant, *arrays: np.ndarray) -> Any:
+        """Call one variant on arrays like those that it ran on. None if it no longer holds."""
+        found = not variant.snapshot.change() and self._run(variant, (), arrays)
+        return variant.build_result(*found) if found else None
+
     def _run(self, variant: Variant, numbers: Any, arrays: Any) -> Any:
         if variant.others is not None and len({*map(id, arrays)} - variant.others) < len(arrays):
             return None

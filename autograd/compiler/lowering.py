@@ -199,32 +199,40 @@ class Lowering:
         x = self.cast(node.inputs[0], node.dtype)
         if is_basic(key):
             return self.b.view(x, strided.sliced(node.inputs[0].shape, key))
-        return self.b.take(x, self._positions(node, key, shape_of(node.inputs[0])))
+        return self.b.take(x, *self._positions(node, key, shape_of(node.inputs[0])))
 
     def _assemble(self, node: Any) -> Any:
         pieces = []
         for key, piece in zip(node.params["keys"], node.inputs):
-            place = (
-                strided.sliced(node.shape, key)
-                if is_basic(key)
-                else self._positions(node, key, node.shape)
-            )
-            pieces.append((place, self.cast(piece, node.dtype)))
+            numbers = self.cast(piece, node.dtype)
+            if is_basic(key):
+                place = strided.sliced(node.shape, key)
+            else:
+                place, shape = self._positions(node, key, node.shape)
+                if shape_of(piece) != shape:
+                    numbers = self.b.map("copy", node.dtype, shape, numbers)
+            pieces.append((place, numbers))
         return self.b.assemble(node.shape, node.dtype, pieces, add=node.op.name == "scatter")
 
     def _positions(self, node: Any, key: tuple[Any, ...], shape: tuple[int, ...]) -> Any:
-        """The flat position of each entry that a key picks. Traced indices are checked."""
+        """The flat position of each entry that a key picks, and their shape.
+
+        Traced indices are checked. Where they pick rows, only each row's start has a position.
+        """
         b, slots = self.b, {i: node.inputs[k.n] for i, k in enumerate(key) if type(k) is Slot}
         at_zero = tuple(
             np.zeros(slots[i].shape, int) if i in slots else k for i, k in enumerate(key)
         )
-        fixed = sum(
+        fixed: Any = sum(
             np.broadcast_to(steps * math.prod(shape[axis + 1 :]), shape)[at_zero]
             for axis, steps in enumerate(np.indices(shape, sparse=True))
         )
+        axes, picked_shape = {i: _axes_of(at_zero, i, len(shape)) for i in slots}, np.shape(fixed)
+        if slots and all(trailing for _, trailing in axes.values()) and (np.diff(fixed) == 1).all():
+            fixed = fixed[..., :1]
         positions = b.constant(np.asarray(fixed), INDEX)
         for i, index in slots.items():
-            axis, trailing = _axes_of(at_zero, i, len(shape))
+            axis, trailing = axes[i]
             n, picked = b.constant(shape[axis], INDEX), self.cast(index, INDEX)
             zero = b.constant(0, INDEX)
             negative = b.map("less", BOOL, index.shape, picked, zero)
@@ -248,7 +256,7 @@ class Lowering:
             offsets = b.map("multiply", INDEX, index.shape, safe, stride)
             offsets = b.reshape(offsets, index.shape + (1,) * trailing)
             positions = b.map("add", INDEX, np.shape(fixed), positions, offsets)
-        return positions
+        return positions, picked_shape
 
     def _call(self, node: Any) -> Any:
         kinds = {True: np.ndarray, False: float}

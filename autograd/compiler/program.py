@@ -21,6 +21,7 @@ from autograd.graph.tensor import Tensor
 from autograd.ops.op import shape_of
 
 WORTH_SHARING = 6_000  # cycles of a kernel for each thread
+SPREAD_OUT = 1 << 17  # bytes
 WORTH_WAKING = 100_000  # cycles of a batch; a single call must be several times longer
 
 
@@ -104,7 +105,7 @@ class Program:
         # Python steps may start NumPy's own threads, which would compete with ours for the cores.
         shared = not self.calls_python and self.cycles > WORTH_WAKING * (1 if batched else 5)
         self.threads = [
-            max(1, min(thread_count(), step.parts, int(step.cycles / WORTH_SHARING) * shared))
+            max(1, min(thread_count(), step.parts, int(_weight(step) / WORTH_SHARING) * shared))
             for step in self.steps
         ]
         self.code = native.compile_kernels([Driver(), *kernels])
@@ -112,7 +113,13 @@ class Program:
     def _copy_rows(self, batch: Place, data: Place) -> PlanStep:
         nbytes, rows = batch.buffer.nbytes, batch.shape[0]
         places, purpose = [batch, data, self.rows], "A kernel that copies the batch's rows"
-        return PlanStep(CopyRows(nbytes // rows), places, rows, nbytes / 4, source=purpose)
+        return PlanStep(CopyRows(nbytes // rows, rows), places, rows, nbytes / 4, source=purpose)
+
+
+def _weight(step: PlanStep) -> float:
+    """A large array lies in several cores' caches, so one core alone goes through it slowly."""
+    largest = max([math.prod(x.shape) * x.dtype.itemsize for x in step.places])
+    return max(step.cycles, largest / 8 if largest >= SPREAD_OUT and step.cycles > 1000 else 0)
 
 
 def _flush_steps(arrays: list[Place]) -> list[PlanStep]:

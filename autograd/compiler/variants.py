@@ -87,7 +87,9 @@ class RealRun:
 
     def _compile(self, batched: bool, holders: dict[int, Tensor], arrays: list[Any]) -> Variant:
         def stand_in(array: np.ndarray) -> Node:
-            return tracer.lifted(holders.setdefault(id(array), new_tensor(None, array)))
+            holder = holders.setdefault(id(array), new_tensor(None, array))
+            holder._sealed = False  # the array is the user's to change
+            return tracer.lifted(holder)
 
         tracer = Tracer()
         lifting = Lifting(arrays, stand_in)

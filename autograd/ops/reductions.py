@@ -129,7 +129,7 @@ middle_op = declare("middle",
     lambda g, out, x, side, **how: _share_among_ties(g, out, x, **how))
 var_op = declare("var", _var,
     lambda g, out, x, axis, keepdims, ddof:
-        kept(g, x, axis) * 2 * _centred(x, axis) / (_count(x, axis) - ddof))
+        kept(g, x, axis) * 2 / (_count(x, axis) - ddof) * _centred(x, axis))
 std_op = declare("std", lambda x, **params: np.sqrt(_var(x, **params)), _std_rule)
 norm_op = declare("norm", lambda x, **params: np.sqrt(sum_op(x * x, **params)),
     lambda g, out, x, axis, keepdims: kept(g, x, axis) * over_length(x, kept(out, x, axis)))

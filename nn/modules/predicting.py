@@ -14,7 +14,7 @@ import autograd
 from autograd import Node
 from autograd.compiler.worth import worth_compiling
 from autograd.engine import Engine
-from autograd.graph.modes import mode, read_only
+from autograd.graph.modes import mode
 from nn.data.tables import is_finite
 from nn.modules.chunks import chunks_for, joined
 from nn.modules.costs import Cost, counting
@@ -67,16 +67,8 @@ def repeated(module: Holder, x: object) -> Any:
     if not native or not native.jitted or type(x) is not np.ndarray or not _can_compile():
         return None
     jitted, variant = native.jitted, native.variants.get((x.shape, x.dtype))
-    if variant is None or not is_finite(x):
-        return None
-    with read_only():
-        output = native.run(jitted, [x])
-    if jitted.compiled and jitted.latest is variant:
-        return output
-    if x.dtype.kind != "f" or x.dtype == module.input_precision():
-        return output
-    native.variants.clear()
-    return None
+    output = jitted.again(variant, x) if variant and is_finite(x) else None
+    return None if output is None else _each(np.asarray, output)
 
 
 def _can_compile() -> bool:

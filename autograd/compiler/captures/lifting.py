@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import types
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,11 +61,11 @@ class Lifting:
             snapshot.watch_layout(self.wanted[key])
         for f in self.originals:
             for name in ("__code__", "__defaults__", "__kwdefaults__"):
-                snapshot.watch_name(f, name, partial(getattr, f))
+                snapshot.watch_attribute(f, name)
             for name, cell in zip(f.__code__.co_freevars, f.__closure__ or ()):
                 snapshot.watch_cell(cell, name)
             for name in _globals(f):
-                snapshot.watch_name(f.__globals__, name, f.__globals__.get)
+                snapshot.watch_entry(f.__globals__, f.__globals__, name)
 
 
 def _globals(f: Any) -> dict[str, Any]:

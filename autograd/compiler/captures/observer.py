@@ -187,7 +187,7 @@ class Observer:
             walk.visit(sys.modules[name], sys.modules[name.partition(".")[0]])
         for kind, name in uses:
             if kind == "global":
-                found = self.snapshot.watch_name(frame.f_globals, name, frame.f_globals.get)
+                found = self.snapshot.watch_entry(frame.f_globals, frame.f_globals, name)
                 walk.visit(frame.f_builtins.get(name) if found is MISSING else found)
             elif kind == "attribute":
                 if name in ("tofile", "dump"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 import random
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from operator import attrgetter, is_
 from typing import Any
@@ -13,15 +14,15 @@ import numpy as np
 
 MISSING = object()
 RANDOM = "it draws random numbers (those from autograd.Noise do compile)"
-Getter = Callable[[Any, Any], Any]
 _layout = attrgetter("shape", "dtype")
 
 
 class Snapshot:
     def __init__(self) -> None:
-        self._lookups: list[tuple[Getter, str, Any]] = []
-        self._owners: dict[tuple[int, str], Any] = {}
-        self._namespaces: list[tuple[Any, tuple[str, ...]]] = []
+        self._owners: dict[tuple[int, str], Any] = {}  # by id, and the name that is watched there
+        self._lookups: list[tuple[Callable[[], Any], Any, str]] = []
+        self._namespaces: list[Any] = []
+        self._names: list[tuple[str, ...]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
@@ -31,19 +32,27 @@ class Snapshot:
         self._caches: dict[Any, Any] = {}
         self._generators: list[tuple[Any, bytes]] = []
 
-    def watch_name(self, owner: Any, name: str, get: Getter) -> Any:
-        """Watch `get(name, MISSING)`, an entry or an attribute of `owner`, and return it."""
-        found = get(name, MISSING)
+    def watch_name(self, owner: Any, name: str, get: Callable[..., Any], *arguments: Any) -> Any:
+        """Watch `get(*arguments)`, which is that entry or attribute of `owner`, and return it."""
+        found = get(*arguments)
         if (id(owner), name) not in self._owners:
             self._owners[id(owner), name] = owner
-            self._lookups.append((get, name, found))
+            self._lookups.append((partial(get, *arguments), found, name))
         return found
 
+    def watch_entry(self, owner: Any, namespace: Any, name: str) -> Any:
+        return self.watch_name(owner, name, namespace.get, name, MISSING)
+
+    def watch_attribute(self, owner: Any, name: str) -> Any:
+        """For one that is always there."""
+        return self.watch_name(owner, name, object.__getattribute__, owner, name)
+
     def watch_cell(self, cell: Any, name: str) -> Any:
-        return self.watch_name(cell, name, lambda name, default: contents(cell))
+        return self.watch_name(cell, name, contents, cell)
 
     def watch_for_new_names(self, namespace: Any) -> None:
-        self._namespaces.append((namespace, tuple(namespace)))
+        self._namespaces.append(namespace)
+        self._names.append(tuple(namespace))
 
     def watch_container(self, container: Any) -> list[Any]:
         """Watch a list, set, deque or dict, and return what is in it."""
@@ -72,20 +81,19 @@ class Snapshot:
     def names(self) -> list[str]:
         """Those of the watched names that hold numbers or data, for a learner to read."""
         data = (int, float, str, np.ndarray, list, dict, tuple, set)
-        found = [name for _, name, x in self._lookups if isinstance(x, data) and name[0] != "_"]
-        return sorted(set(found))
+        found = {name for _, x, name in self._lookups if isinstance(x, data) and name[0] != "_"}
+        return sorted(found)
 
     def arrays(self) -> list[np.ndarray]:
         return [array for array, _ in self._arrays]
 
     def change(self) -> str:
         """What has changed, or "". Code that drew from no generator cannot depend on one."""
-        for get, name, found in self._lookups:
-            if get(name, MISSING) is not found:
+        for look, found, name in self._lookups:
+            if look() is not found:
                 return f"the value of `{name}`"
-        for namespace, names in self._namespaces:
-            if (namespace or names) and tuple(namespace) != names:
-                return "the attributes of an object"
+        if list(map(tuple, self._namespaces)) != self._names:
+            return "the attributes of an object"
         if self._views and not (
             list(map(len, self._views)) == self._lengths
             and all(map(is_, chain.from_iterable(self._views), self._items))
@@ -112,8 +120,8 @@ class Snapshot:
 
     def take_back_stand_ins(self) -> None:
         """An assignment that changed nothing in the real run may store a node in the trace."""
-        for (get, name, found), owner in zip(self._lookups, self._owners.values()):
-            if get(name, MISSING) is not found:
+        for (look, found, name), owner in zip(self._lookups, self._owners.values()):
+            if look() is not found:
                 if isinstance(owner, dict):
                     owner[name] = found
                 else:

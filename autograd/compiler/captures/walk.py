@@ -110,7 +110,7 @@ class Walk:
             elif _holds_parameters(x):
                 self.visit(x)
                 own = vars(x)
-                waiting += [self.snapshot.watch_name(own, name, own.get) for name in list(own)]
+                waiting += [self.snapshot.watch_entry(own, own, name) for name in list(own)]
 
     def _entries(self, owner: Any, namespace: Any, names: Any) -> list[Any]:
         """Watch the entries of a namespace that have these names, and return their values."""
@@ -122,7 +122,7 @@ class Walk:
         if self.reflects:
             found |= {name for name in namespace if not name.startswith(("__", "_abc_"))}
         place = owner if issubclass(type(owner), type) else namespace
-        return [self.snapshot.watch_name(place, name, namespace.get) for name in found]
+        return [self.snapshot.watch_entry(place, namespace, name) for name in found]
 
     def _add_namespace(self, owner: Any, always: Any = ()) -> list[Any]:
         if id(owner) in self._namespaces:
@@ -183,8 +183,7 @@ class Walk:
 
     def _watch_node(self, node: Node) -> None:
         for name in self.attributes & _OF_NODES.keys():
-            get = functools.partial(getattr, node)
-            self.snapshot.watch_name(node, _OF_NODES[name], get)
+            self.snapshot.watch_name(node, _OF_NODES[name], _slot, node, _OF_NODES[name])
 
     def _inside_function(self, f: Any) -> list[Any]:
         if library_of(f.__globals__.get("__name__", "")):  # such as what `grad` returns
@@ -194,7 +193,7 @@ class Walk:
 
     def _of_running(self, f: Any) -> list[Any]:
         own = [name for name in ("__code__", "__defaults__", "__kwdefaults__") if getattr(f, name)]
-        found = [self.snapshot.watch_name(f, name, functools.partial(getattr, f)) for name in own]
+        found = [self.snapshot.watch_attribute(f, name) for name in own]
         for name, cell in zip(f.__code__.co_freevars, f.__closure__ or ()):
             if name in self.variables or name == "__class__":
                 found.append(self.snapshot.watch_cell(cell, name))
@@ -213,24 +212,23 @@ class Walk:
             found += (tuple if issubclass(kind, tuple) else frozenset).__iter__(x)
         if issubclass(kind, _CONTAINERS):
             found += self.snapshot.watch_container(x)
-        get = functools.partial(_own_attribute, x)
         if kind.__dictoffset__:
             # A library's methods are not observed, so they may read any attribute.
             unseen = any(library_of(c.__module__) not in ("", "nn", "abc") for c in bases)
             found += self._add_namespace(x, vars(x) if unseen else ())
-            self.snapshot.watch_name(x, "__dict__", get)
-            self.snapshot.watch_name(x, "__class__", get)
+            self.snapshot.watch_attribute(x, "__dict__")
+            self.snapshot.watch_name(x, "__class__", type, x)
         for cls in [*bases, *[collections.defaultdict] * issubclass(kind, collections.defaultdict)]:
             slots = [n for n, d in vars(cls).items() if type(d) is types.MemberDescriptorType]
-            found += [self.snapshot.watch_name(x, name, get) for name in slots]
+            found += [self.snapshot.watch_name(x, name, _slot, x, name) for name in slots]
         return found
 
 
-def _own_attribute(x: Any, name: str, default: Any) -> Any:
+def _slot(x: Any, name: str) -> Any:
     try:
         return object.__getattribute__(x, name)
     except AttributeError:
-        return default
+        return MISSING
 
 
 def _is_inert(kind: type) -> bool:

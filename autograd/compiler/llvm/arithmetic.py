@@ -147,10 +147,18 @@ def across_lanes(name: str, x: Vector) -> Vector:
     """Combine a vector's lanes into one number, halving it while it has an even width."""
     while x.lanes % 2 == 0 and x.lanes > 2:
         half = x.lanes // 2
-        picks = [", ".join(f"i32 {i}" for i in range(a, a + half)) for a in (0, half)]
-        shuffles = [f"shufflevector {x}, {x.type} poison, <{half} x i32> <{p}>" for p in picks]
-        x = ON_FLOATS[name](*[x.f.value(shuffle, x.dtype, half) for shuffle in shuffles])
+        x = ON_FLOATS[name](x.shuffled(range(half)), x.shuffled(range(half, x.lanes)))
     total = x.lane(0)
     for i in range(1, x.lanes):
         total = ON_FLOATS[name](total, x.lane(i))
     return total
+
+
+def transposed(rows: list[Vector]) -> list[Vector]:
+    """The columns of a square whose side is a power of two: log₂(side) perfect shuffles."""
+    side, half = len(rows), len(rows) // 2
+    mixed = [lane for i in range(side) for lane in (i, side + i)]
+    for _ in range(half.bit_length()):
+        pairs = zip(rows[:half], rows[half:])
+        rows = [x.shuffled(part, y) for x, y in pairs for part in (mixed[:side], mixed[side:])]
+    return rows

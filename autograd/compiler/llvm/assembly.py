@@ -88,6 +88,12 @@ class Vector:
             self if self.lanes == 1 else self.f.value(f"extractelement {self}, i32 {i}", self.dtype)
         )
 
+    def shuffled(self, picks: Sequence[int], other: Vector | None = None) -> Vector:
+        """Those lanes of this vector followed by the other."""
+        listed = ", ".join([f"i32 {i}" for i in picks])
+        instruction = f"shufflevector {self}, {other or self}, <{len(picks)} x i32> <{listed}>"
+        return self.f.value(instruction, self.dtype, len(picks))
+
     def splat(self, lanes: int) -> Vector:
         if lanes == 1:
             return self
@@ -181,9 +187,9 @@ class Function:
         else:
             self.do(f"store {x}, ptr {pointer}, align {x.dtype.itemsize}")
 
-    def prefetch_to_write(self, pointer: str) -> None:
+    def prefetch(self, pointer: str, to_write: bool) -> None:
         self.declarations.add("declare void @llvm.prefetch.p0(ptr, i32, i32, i32)")
-        self.do(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 1, i32 3, i32 1)")
+        self.do(f"call void @llvm.prefetch.p0(ptr {pointer}, i32 {to_write:d}, i32 3, i32 1)")
 
     def loop(
         self, start: Any, stop: Any, body: Callable[..., Any], carried: Sequence[Vector] = ()

@@ -56,12 +56,15 @@ def _split(x: Vector) -> tuple[Vector, Vector]:
 def exp(x: Vector) -> Vector:
     info = np.finfo(x.dtype)
     lowest, highest = (info.minexp - info.nmant - 2) * math.log(2), (info.maxexp + 1) * math.log(2)
-    x = x.replace(x.compare("lt", lowest), lowest)
+    vanishes = x.compare("lt", lowest)  # a product that underflows is slow, so none is made
+    x = x.replace(vanishes, 0)
     n, q = _split(x.replace(x.compare("gt", highest), highest))
     # In two halves, so that results near overflow and among the subnormals are correct.
     half = n.intrinsic("fmuladd", 0.5, _rounder(x))
     rest = n - (half - _rounder(x)) + _rounder(x)
-    return (q + 1) * _power_of_two(half, x.dtype) * _power_of_two(rest, x.dtype)
+    return (
+        (q + 1).replace(vanishes, 0) * _power_of_two(half, x.dtype) * _power_of_two(rest, x.dtype)
+    )
 
 
 def tanh(x: Vector) -> Vector:

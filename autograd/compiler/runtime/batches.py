@@ -32,7 +32,8 @@ def run(jitted: Any, arrays: Sequence[np.ndarray], order: Any, batch_size: int) 
         raise IndexError(f"order must hold row numbers from 0 to {min(map(len, arrays)) - 1}")
     whole, rest = divmod(order.shape[1], batch_size)
     results = np.empty((len(order), whole + bool(rest)))
-    loop = _Loop(jitted, arrays, order.ravel(), results.ravel())
+    ahead = np.zeros(min(batch_size, order.shape[1]), np.int64)  # which `CopyRows` will read
+    loop = _Loop(jitted, arrays, np.append(order, ahead), results.ravel())
     try:
         if not rest:
             loop.run(0, 0, results.size, batch_size)

@@ -132,17 +132,25 @@ class Helper:
 
 @dataclass(frozen=True)
 class CopyRows:
-    """Copies rows to a batch. `args` are the batch, the data, and a pointer to the row numbers."""
+    """Copies rows to a batch. `args` are the batch, the data, and a pointer to the row numbers.
+
+    It asks for the start of the next batch's rows too, so it reads twice `rows` of those numbers.
+    """
 
     row_bytes: int
+    rows: int
 
     def write(self, f: Function) -> None:
         batch, data, rows = f.argument(0), f.argument(1), f.emit(f"load ptr, ptr {f.argument(2)}")
         byte = np.dtype(np.uint8)
         f.declarations.add("declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)")
 
+        def row(i: Vector) -> str:
+            return f.offset(data, byte, f.load(f.offset(rows, INDEX, i), INDEX) * self.row_bytes)
+
         def copy(i: Vector) -> None:
-            source = f.offset(data, byte, f.load(f.offset(rows, INDEX, i), INDEX) * self.row_bytes)
+            f.prefetch(row(i + self.rows), to_write=False)
+            source = row(i)
             target = f.offset(batch, byte, i * self.row_bytes)
             arguments = f"ptr {target}, ptr {source}, i64 {self.row_bytes}, i1 0"
             f.do(f"call void @llvm.memcpy.p0.p0.i64({arguments})")

@@ -58,6 +58,8 @@ class Machine:
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
         self._numbers_read = program.ports[: program.captured.numbers]
         self._arrays_read = program.ports[program.captured.numbers :]
+        # Those that nothing can change, and that the arena still holds from the last call.
+        self._copied: list[np.ndarray | None] = [None] * len(self._arrays_read)
         count, outputs = program.numbers_out, program.plan.outputs
         start = (outputs[0].buffer.start or 0) + outputs[0].byte_offset if count else 0
         self._unpack = partial(
@@ -130,25 +132,29 @@ class Machine:
         self._pack_captured(
             *[x._numbers if field == "data" else x._grad for x, field in self._numbers_read]
         )
-        arrays = [
-            _EAGER.read(x, "peek" if field == "data" else field) for x, field in self._arrays_read
-        ]
         for leaf in self.program.leaves:
             if leaf.op is not None:  # it has been written to, and now has a graph behind it
                 return False
         for node, answer in self.program.assumed:
             if _EAGER.has_gradient(node) != answer:
                 return False
-        for array, slot in zip(arrays, self._captured_slots):
+        for i, (node, field) in enumerate(self._arrays_read):
+            if node._numbers is self._copied[i]:
+                continue
+            array = _EAGER.read(node, "peek" if field == "data" else field)
+            slot = self._captured_slots[i]
             if array.shape != slot.shape or array.dtype != slot.dtype:
                 return False
-        self._load(self._captured_slots, arrays)
+            self._load([slot], [array])
+            fixed = field == "data" and node.op is None and node._sealed and not node._view
+            kept = fixed and type(slot) is not Place and not self.program.data_sets
+            self._copied[i] = array if kept else None
         return True
 
     def _run(self, batches: int) -> int:
-        """How many of the batches were left undone, because a guard failed."""
+        """Run up to that many batches, and return how many were done. A failed guard stops it."""
 
-        def drive(mailboxes: int) -> int:
+        def drive(mailboxes: int, batches: int) -> int:
             header = self._header
             header[driver.MAILBOXES], header[driver.NEXT] = mailboxes, 0
             left = self._drive(0, batches)
@@ -159,9 +165,9 @@ class Machine:
                 except Exception:  # like a failed guard: running the function again will raise it
                     break
                 left = self._drive(batches - left, batches)
-            return left
+            return batches - left
 
-        return self._thread_choice.run(batches, drive) if self._thread_choice else drive(0)
+        return self._thread_choice.run(batches, drive) if self._thread_choice else drive(0, batches)
 
     def call(self, numbers: Sequence[float], arrays: Sequence[np.ndarray]) -> Any:
         """The numbers and arrays that come out, or None if a guard failed and nothing changed."""
@@ -173,7 +179,7 @@ class Machine:
             self._load(self._argument_slots, arrays)
         for place in self._fresh:
             self._borrow(place, np.empty(place.shape, place.dtype))
-        failed = self._once() if self._once else self._run(1)
+        failed = self._once() if self._once else not self._run(1)
         made: Any = ()
         if self._result_slots and not failed:
             made = [
@@ -215,7 +221,7 @@ class Machine:
         header = self._header
         header[driver.ROWS], header[driver.RESULTS] = rows, results
         header[driver.BATCH_BYTES] = 8 * program.arguments.places[0].shape[0]
-        return count - self._run(count)
+        return self._run(count)
 
     def state(self) -> np.ndarray:
         """The bytes of all that a batched program carries from one batch to the next."""

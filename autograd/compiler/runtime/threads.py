@@ -17,6 +17,7 @@ from autograd.compiler.runtime.driver import MAILBOX_WORDS, Helper
 
 MOST_THREADS = 8
 FIRST_TRIAL, RAREST_TRIAL = 8, 256  # runs between trials of the way that was slower
+TRIAL_SHARE = 4  # a trial is this many times shorter than other runs
 WARM_UP = 4  # runs; a helper that has slept may take this long to be given a core of its own
 
 
@@ -84,18 +85,23 @@ class ThreadChoice:
         self.streak = 0  # of runs with helpers
         self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
 
-    def run(self, batches: int, drive: Callable[[int], int]) -> int:
-        """`drive` takes the mailboxes' address, and returns how many batches it left undone."""
+    def run(self, batches: int, drive: Callable[[int, int], int]) -> int:
+        """Run up to that many batches, and return how many were done.
+
+        `drive` does the same, given the mailboxes' address and the number.
+        """
         helped = self._choose()
+        if helped != self.helped:
+            batches = -(-batches // TRIAL_SHARE)
         start = time.perf_counter()
         with helpers() if helped else nullcontext(0) as mailboxes:
-            left = drive(mailboxes)
-        took = (time.perf_counter() - start) / max(1, batches - left)
+            done = drive(mailboxes, batches)
+        took = (time.perf_counter() - start) / max(1, done)
         self.streak = self.streak + 1 if helped else 0
         # Accept a quicker time at once, and a slower one gradually, after the helpers have started.
         before, trust = self.seconds[helped] or took, 0 if 0 < self.streak < WARM_UP else 0.25
         self.seconds[helped] = min(took, before + trust * (took - before))
-        return left
+        return done
 
     def _choose(self) -> bool:
         helped = self.seconds[True] <= 0.9 * self.seconds[False]

@@ -87,7 +87,7 @@ class ScalarBackend:
         rows = np.moveaxis(x, axes, range(-len(axes), 0)).reshape(math.prod(shape), -1).tolist()
         return self.reshape([reduce(partial(self.scalar, name), row) for row in rows], shape)
 
-    def take(self, x: Any, positions: _Positions) -> Any:
+    def take(self, x: Any, positions: _Positions, shape: tuple[int, ...]) -> Any:
         return _unwrapped(np.ravel(x)[positions.array])
 
     def assemble(self, shape: tuple[int, ...], dtype: np.dtype, pieces: Any, add: bool) -> Any:

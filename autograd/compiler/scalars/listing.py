@@ -132,11 +132,11 @@ class _AllFloats(ScalarBackend):
             raise NotScalar
         return super().map(name, dtype if dtype == BOOL else FLOAT, shape, *args)
 
-    def take(self, x: Any, positions: Any) -> Any:
+    def take(self, x: Any, positions: Any, shape: tuple[int, ...]) -> Any:
         """A computed position is compared with each that it could be."""
         if hasattr(positions, "array"):
-            return super().take(x, positions)
-        found, shape = self.zero, np.shape(positions)
+            return super().take(x, positions, shape)
+        found, positions = self.zero, self._of_each_entry(positions, shape)
         for n, slot in enumerate(np.ravel(x).tolist()):
             here = self.map("equal", BOOL, shape, positions, self.number(float(n)))
             found = self.map("where", FLOAT, shape, here, slot, found)
@@ -150,11 +150,17 @@ class _AllFloats(ScalarBackend):
         whole = super().assemble(shape, FLOAT, fixed, add)
         for where, piece in computed:
             places = self.constant(np.arange(math.prod(shape)).reshape(shape), FLOAT)
-            for position, slot in np.broadcast(where, piece):
+            for position, slot in np.broadcast(self._of_each_entry(where, np.shape(piece)), piece):
                 here = self.map("equal", BOOL, shape, places, position)
                 part = self.map("where", FLOAT, shape, here, slot, self.zero)
                 whole = self.map("add", FLOAT, shape, whole, part)
         return whole
+
+    def _of_each_entry(self, positions: Any, shape: tuple[int, ...]) -> Any:
+        """Positions that are broadcast along the last axis are each the start of a row."""
+        if np.shape(positions) == shape:
+            return positions
+        return self.map("add", FLOAT, shape, positions, self.constant(np.arange(shape[-1]), FLOAT))
 
     def scalar(self, *instruction: Any) -> int:
         name, *inputs = instruction

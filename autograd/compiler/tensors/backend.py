@@ -12,6 +12,8 @@ from autograd.compiler.tensors.expressions import Builder, Expression
 from autograd.compiler.tensors.fusion import Group, fuse
 from autograd.compiler.tensors.instructions import place_of
 from autograd.compiler.tensors.layout import Layouts
+from autograd.compiler.tensors.loops import WRITES
+from autograd.compiler.tensors.splitting import PARTIAL
 
 
 class TensorBackend(Builder):
@@ -46,6 +48,7 @@ class TensorBackend(Builder):
         groups = self._carry(groups, dict(zip(outputs[returned:], [old for old, _ in carried])))
         layout = Layouts()
         steps = [step for group in groups for step in _steps(group, layout)]
+        steps = _hoisted(steps)
         places = [place_of(x) for x in outputs[:returned]]
         for place in places[len(numbers) :]:
             place.buffer.borrowed = place.buffer.nbytes > LARGEST_COPY
@@ -91,6 +94,28 @@ def _steps(group: Group, layout: Layouts) -> list[PlanStep]:
     x.place = x.place or new_place(x.shape, x.dtype)
     places = [x.place, *map(place_of, x.args)]
     return [PlanStep(x.detail, places, cycles=1e4 + x.place.buffer.nbytes, source=group)]
+
+
+def _hoisted(steps: list[PlanStep]) -> list[PlanStep]:
+    """Find a sum's partial totals as soon as its terms exist, while they are still in the cache.
+
+    Such a step writes only to memory of its own, so it can always run earlier.
+    """
+    last_write: dict[Buffer, int] = {}
+    times = []
+    for time, step in enumerate(steps):
+        if step.source is PARTIAL:
+            read = [i.detail for i in step.kernel.loops.term if i.op in ("load", "take")]
+            time = max([last_write.get(step.places[p].buffer, -1) for p in read])
+        times.append(time)
+        last_write.update(dict.fromkeys(_written(step), time))
+    return [steps[i] for i in sorted(range(len(steps)), key=times.__getitem__)]
+
+
+def _written(step: PlanStep) -> list[Buffer]:
+    if callable(step.kernel):
+        return [step.places[0].buffer]
+    return [step.places[i.detail].buffer for i in step.kernel.loops.body if i.op in WRITES]
 
 
 def _allocate(steps: list[PlanStep], outputs: list[Place], top: int) -> int:

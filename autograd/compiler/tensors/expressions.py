@@ -28,6 +28,8 @@ class Expression:
     - put: args[0], after args[1] is written or added at a view, or at the flat positions args[2]
     - call: what the Python function `detail` makes of `args`
     - check: nothing, but the program stops unless args[0] is true
+
+    Flat positions that are broadcast along the last axis are each the start of a row.
     """
 
     __slots__ = ("args", "detail", "dtype", "kind", "place", "row_major", "shape")
@@ -89,11 +91,28 @@ class Builder:
 
     def map(self, name: str, dtype: np.dtype, shape: Shape, *args: Expression) -> Expression:
         args = tuple(x.args[0] if (x.kind, x.detail) == ("map", "copy") else x for x in args)
+        if name == "where" and args[0].kind == "literal":
+            chosen = args[1] if args[0].detail else args[2]
+            return chosen if chosen.shape == shape else self.map("copy", dtype, shape, chosen)
         if name == "multiply":
             for x, other in (args, args[::-1]):
                 if (other.kind, other.detail, x.shape) == ("literal", 1, shape):
                     return x
+                if x.shape == other.shape and _is_one_piece(x) and _is_mask(other):
+                    return self._masked(x, other)
         return self._make("map", dtype, shape, args, name)
+
+    def _masked(self, put: Expression, mask: Expression) -> Expression:
+        """Mask a piece before it is put in its place, and save a pass over the whole array.
+
+        That is what a ReLU's gradient does to a pooling's.
+        """
+        (view, _), test = put.detail, mask.args[0]
+        sides = [self.view(x, view) if x.shape else x for x in test.args]
+        test = self.map(test.detail, test.dtype, view.shape, *sides)
+        mask = self.map("cast", mask.dtype, view.shape, test)
+        piece = self.map("multiply", put.dtype, view.shape, put.args[1], mask)
+        return self.assemble(put.shape, put.dtype, [(view, piece)], add=True)
 
     def copy(self, x: Expression) -> Expression:
         return self._make("map", x.dtype, x.shape, (x,), "copy")
@@ -122,6 +141,8 @@ class Builder:
     def reshape(self, x: Expression, shape: Shape) -> Expression:
         if x.shape == shape:
             return x
+        if x.kind == "view" and x.detail == strided.reshaped(x.args[0].shape, x.shape):
+            return self.reshape(x.args[0], shape)
         if not strided.same_order(x.shape, shape):
             x = self._in_order(x)
         return self.view(x, strided.reshaped(x.shape, shape))
@@ -138,24 +159,23 @@ class Builder:
             return self.map("cast", x.dtype, shape, wide)
         return self._make("reduce", x.dtype, shape, (x,), (name, axes))
 
-    def take(self, x: Expression, positions: Expression) -> Expression:
-        return self._make("take", x.dtype, positions.shape, (self._in_order(x), positions))
+    def take(self, x: Expression, positions: Expression, shape: Shape) -> Expression:
+        return self._make("take", x.dtype, shape, (self._in_order(x), positions))
 
     def assemble(
         self, shape: Shape, dtype: np.dtype, pieces: Sequence[Any], add: bool
     ) -> Expression:
         whole = self._make("blank", dtype, shape, detail=object())
         views = [where for where, _ in pieces if isinstance(where, Strided)]
-        if len(views) == len(pieces) == 1 and not any(views[0].overlapping()):
-            add = add and math.prod(views[0].shape) != math.prod(shape)  # or it fills every entry
-        if add:
+        alone = len(views) == len(pieces) == 1 and not any(views[0].overlapping())
+        if add and not (alone and math.prod(views[0].shape) == math.prod(shape)):
             zero, everywhere = self.constant(0, dtype), strided.whole(shape)
             whole = self._make("put", dtype, shape, (whole, zero), (everywhere, False))
         for where, piece in pieces:
             if isinstance(where, Expression):
                 whole = self._make("put", dtype, shape, (whole, piece, where), (None, add))
             else:
-                whole = self._make("put", dtype, shape, (whole, piece), (where, add))
+                whole = self._make("put", dtype, shape, (whole, piece), (where, add and not alone))
         if len(views) < len(pieces):
             whole.keep_in_order()
         return whole
@@ -166,3 +186,24 @@ class Builder:
 
     def check(self, condition: Expression) -> Expression:
         return self._make("check", condition.dtype, (), (condition,))
+
+
+def is_first_write(put: Expression) -> bool:
+    """Whether the array that it writes to holds nothing yet, or 0 everywhere."""
+    before = put.args[0]
+    if before.kind == "put" and before.detail[0] == strided.whole(before.shape):
+        is_zero = (before.args[1].kind, before.args[1].detail) == ("literal", 0)
+        before = before.args[0] if is_zero else before
+    return before.kind == "blank"
+
+
+def _is_one_piece(x: Expression) -> bool:
+    written = x.kind == "put" and x.detail[0] is not None and not x.detail[1]
+    return written and is_first_write(x)
+
+
+def _is_mask(x: Expression) -> bool:
+    """Whether it is a comparison of arrays of its own shape, or of one with a number, as 0 or 1."""
+    if (x.kind, x.detail) != ("map", "cast") or x.args[0].detail not in ("greater", "less"):
+        return False
+    return all(side.shape in ((), x.shape) for side in x.args[0].args)

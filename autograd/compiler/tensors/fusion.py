@@ -3,7 +3,7 @@
 A kernel loops over one shape. At each point it may first do one reduction, and then any number of
 elementwise ops. An expression joins a kernel when all that use it are in that kernel already, so
 `relu(x @ W + b)` is one kernel, and so is a weight's gradient with its whole Adam update. A
-very cheap expression may join several kernels.
+very cheap expression may join several kernels. Any other that several need is stored by the first.
 """
 
 from __future__ import annotations
@@ -34,32 +34,54 @@ class Group:
         return [x for member in members for x in member.args if x not in members]
 
 
+Home = tuple[Group, bool]
+"""A kernel, and whether it is in the terms of its reduction."""
+
+
 def fuse(expressions: Sequence[Expression], outputs: Collection[Expression]) -> list[Group]:
     """The kernels, in an order in which they can run. What no output needs is left out."""
     users: dict[Expression, list[Expression]] = {x: [] for x in outputs}
-    homes: dict[Expression, set[tuple[Group, bool]]] = {}  # where its args are read: inner or not
-    groups: list[Group] = []
+    homes: dict[Expression, set[Home]] = {}  # where its args are read
+    groups: dict[Group, int] = {}  # from the last to run to the first
     for x in reversed(expressions):
         if x not in users:
             continue
         for arg in x.args:
             users.setdefault(arg, []).append(x)
-        if x.kind in ("stored", "literal", "view", "blank"):
+        if x.kind in ("stored", "literal", "blank"):
             continue
-        in_step = all(_reads_in_step(user, x) for user in users[x])
-        wanted = {home for user in users[x] for home in homes.get(user, ())} if in_step else set()
+        wanted = {home for user in users[x] for home in homes[user]}
+        if x.kind == "view":
+            homes[x] = wanted
+            continue
+        whole = {
+            home[0] for user in users[x] if not _reads_in_step(user, x) for home in homes[user]
+        }
         few = len(wanted) == 1 or (1 < len(wanted) <= MOST_REPEATS and _is_cheap(x, outputs))
-        if not (few and all(_fits(x, *home, x in outputs) for home in wanted)):
-            groups.append(Group(x, _loop_shape(x)))
-            wanted = {(groups[-1], False)}
+        stored = x in outputs
+        if whole or not (few and all(_fits(x, *home, stored) for home in wanted)):
+            first = max([group for group, _ in wanted], key=groups.__getitem__, default=None)
+            if not first or first in whole or not _can_store(x, first, wanted, outputs):
+                first = Group(x, _loop_shape(x))
+                groups[first] = len(groups)
+            wanted, stored = {(first, False)}, True
         for group, inner in wanted:
             (group.inner if inner else group.outer).insert(0, x)
-            if x.kind != "check" and (x is group.root or x in outputs):
+            if stored and x.kind != "check":
                 group.stored.append(x)
             if x.kind == "reduce":
                 group.reduction = x
         homes[x] = {(group, inner or x.kind == "reduce") for group, inner in wanted}
-    return groups[::-1]
+    return list(groups)[::-1]
+
+
+def _can_store(
+    x: Expression, first: Group, wanted: set[Home], outputs: Collection[Expression]
+) -> bool:
+    """Whether the first kernel that needs `x` can compute it, and store it for the others."""
+    # One that makes an output may be moved to the end, to write it over its input.
+    free = first.root.kind == "map" and first.root not in outputs
+    return free and (first, True) not in wanted and _fits(x, first, False, x in outputs)
 
 
 def _is_cheap(x: Expression, outputs: Collection[Expression]) -> bool:
@@ -71,9 +93,16 @@ def _is_cheap(x: Expression, outputs: Collection[Expression]) -> bool:
 
 def _reads_in_step(user: Expression, x: Expression) -> bool:
     """Whether `user` needs just one entry of `x` at a time."""
+    if writes_in_order(user):
+        return False
     if user.kind in ("take", "put"):
         return x is not user.args[0]
     return user.kind in ("map", "reduce", "check")
+
+
+def writes_in_order(x: Expression) -> bool:
+    """Of several writes to one computed position the last counts, so their order must be kept."""
+    return x.kind == "put" and x.detail == (None, False)
 
 
 def _fits(x: Expression, group: Group, inner: bool, is_output: bool) -> bool:
@@ -95,4 +124,4 @@ def _loop_shape(x: Expression) -> Shape:
     if x.kind != "put":
         return x.shape
     view = x.detail[0]
-    return view.shape if view else x.args[2].shape
+    return view.shape if view else x.args[1].shape

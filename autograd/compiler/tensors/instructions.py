@@ -23,6 +23,12 @@ def place_of(x: Expression) -> Place:
     return x.place
 
 
+def _row(whole: Place, positions: Expression, shape: tuple[int, ...]) -> Place:
+    """What a position is counted from: the array's first entry, or its first row."""
+    row = shape[-1:] if positions.shape[-1:] != shape[-1:] else ()
+    return whole._replace(shape=row, strides=(1,) * len(row))
+
+
 class GroupCode:
     """A group's instructions, with the place and the per-axis strides of each pointer."""
 
@@ -41,16 +47,16 @@ class GroupCode:
         self.term = self._instructions(group.inner, True) if group.reduction else []
         self.body = self._instructions(group.outer, False)
 
-    def strides_of(self, place: Place, in_term: bool, fixed: bool = False) -> list[int]:
+    def strides_of(self, place: Place, in_term: bool) -> list[int]:
         """How far a pointer into that place moves along each of the loops' axes."""
         shape = self.grid if in_term else self.group.shape
         padded = [0] * (len(shape) - len(place.shape))
-        padded += [0 if n == 1 or fixed else s for n, s in zip(place.shape, place.strides)]
-        moving = iter([] if fixed else [s for s, n in zip(padded, shape) if n != 1])
+        padded += [0 if n == 1 else s for n, s in zip(place.shape, place.strides)]
+        moving = iter([s for s, n in zip(padded, shape) if n != 1])
         return [next(moving, 0) if in_term or not inner else 0 for inner in self.inner]
 
-    def _pointer(self, place: Place, in_term: bool, fixed: bool = False) -> int:
-        self.pointers.append((place, self.strides_of(place, in_term, fixed)))
+    def _pointer(self, place: Place, in_term: bool) -> int:
+        self.pointers.append((place, self.strides_of(place, in_term)))
         return len(self.pointers) - 1
 
     def _instructions(self, members: list[Expression], in_term: bool) -> list[Instruction]:
@@ -74,11 +80,12 @@ class GroupCode:
             if x.kind == "reduce":
                 found[x] = add("total", x)
             elif x.kind == "take":
-                source = self._pointer(place_of(x.args[0]), in_term, fixed=True)
+                source = self._pointer(_row(place_of(x.args[0]), x.args[1], x.shape), in_term)
                 found[x] = add("take", x, [read(x.args[1])], source)
             elif x.kind == "put":
                 (view, adds), whole = x.detail, place_of(x)
-                target = self._pointer(whole.viewed(view) if view else whole, False, fixed=not view)
+                part = whole.viewed(view) if view else _row(whole, x.args[2], x.args[1].shape)
+                target = self._pointer(part, False)
                 op = ("add_to" if adds else "store") if view else "add_at" if adds else "store_at"
                 self.target = target if view else None
                 add(op, x, map(read, x.args[1:]), target)

@@ -123,8 +123,9 @@ class _Writer:
     def with_panel(self, at: Point, width: int, rest_of_nest: Callable[[], None]) -> None:
         f, (p,), (axis,) = self.f, self.tiling.packed, self.depth
         dtype = next(i.dtype for i in self.loops.term if i.op == "load" and i.detail == p)
-        pitch = math.ceil(width / self.tiling.lanes) * self.tiling.lanes
-        panel = f.stack_array(dtype, self.loops.sizes[axis] * pitch)
+        side, length = self.tiling.lanes, self.loops.sizes[axis]
+        pitch = math.ceil(width / side) * side
+        panel = f.stack_array(dtype, length * pitch)
 
         def copy(k: Vector) -> None:
             self.known = {}
@@ -134,7 +135,23 @@ class _Writer:
                 x = f.load(source, dtype, lanes, self.strides[p][-1])
                 f.store(f.offset(row, dtype, offset), x)
 
-        f.loop(0, self.loops.sizes[axis], copy)
+        def transpose(block: Vector) -> None:
+            """A square at a time. The last one may overlap the one before."""
+            self.known, k = {}, block * side
+            k = k.replace(k.compare("gt", length - side), length - side)
+            rows = f.offset(panel, dtype, k * pitch)
+            for offset, lanes in self.pieces(width):
+                lines = [offset + min(i, lanes - 1) for i in range(side)]
+                starts = [self.address(p, dtype, {**at, axis: k}, 0, i) for i in lines]
+                square = arithmetic.transposed([f.load(start, dtype, side) for start in starts])
+                for i, x in enumerate(square):
+                    f.store(f.offset(rows, dtype, i * pitch + offset), x)
+
+        along, across = self.strides[p][axis], self.strides[p][-1]
+        if along == 1 != across and side.bit_count() == 1 and length >= side > 2:
+            f.loop(0, math.ceil(length / side), transpose)
+        else:
+            f.loop(0, length, copy)
         original = self.pointers[p], self.strides[p]
         self.pointers[p] = f.emit(
             f"getelementptr i{8 * dtype.itemsize}, ptr {panel}, {at[self.last] * -1}"
@@ -187,7 +204,7 @@ class _Writer:
                 straddles = self.strides[p][self.tiling.row_axis or 0] % line
                 offsets = [*range(0, width, line), *([width - 1] if straddles else [])]
                 for row, offset in product(range(rows), offsets):
-                    self.f.prefetch_to_write(self.address(p, dtype, at, row, offset))
+                    self.f.prefetch(self.address(p, dtype, at, row, offset), to_write=True)
 
     def finish(self, at: Point, pieces: list[tuple[int, int]], totals: Sequence[Any]) -> None:
         self.known = {}
@@ -284,9 +301,8 @@ class _Writer:
                 strides = self.strides[p]
                 key = (p, lanes, self.shift(p, row, offset))
                 if key not in self.known:
-                    self.known[key] = f.load(
-                        self.address(p, dtype, at, row, offset), dtype, lanes, strides[-1]
-                    )
+                    source = self.address(p, dtype, at, row, offset)
+                    self.known[key] = f.load(source, dtype, lanes, strides[-1])
                 x = self.known[key]
             elif op in ("store", "add_to"):
                 target, stride = self.address(p, dtype, at, row, offset), self.strides[p][-1]
@@ -296,15 +312,7 @@ class _Writer:
                     )
                 f.store(target, xs[0], stride)
             elif op in ("take", "add_at", "store_at"):
-                spots = [f.offset(self.pointers[p], dtype, xs[-1].lane(i)) for i in range(lanes)]
-                if op == "take":
-                    x = f.gather([f.load(spot, dtype) for spot in spots])
-                else:  # lane by lane, since two lanes may name one entry
-                    for i, spot in enumerate(spots):
-                        new = xs[0].lane(i)
-                        if op == "add_at":
-                            new = arithmetic.apply("add", dtype, f.load(spot, dtype), new)
-                        f.store(spot, new)
+                x = self.at_positions(op, self.address(p, dtype, at, row, offset), p, dtype, xs)
             elif op == "check":
                 f.fail_unless(xs[0])
             elif op == "literal":
@@ -313,3 +321,18 @@ class _Writer:
                 x = total if op == "total" else arithmetic.apply(op, dtype, *xs)
             found.append(x)
         return found
+
+    def at_positions(self, op: str, start: str, p: int, dtype: np.dtype, xs: list[Vector]) -> Any:
+        """Read or write at computed positions: all at once along a row, and else lane by lane,
+        since two lanes may name one entry."""
+        f, positions = self.f, xs[-1]
+        width = positions.lanes if self.strides[p][-1] else 1
+        spots = [f.offset(start, dtype, positions.lane(i)) for i in range(positions.lanes // width)]
+        if op == "take":
+            return f.gather([f.load(spot, dtype, width) for spot in spots])
+        for i, spot in enumerate(spots):
+            new = xs[0] if width > 1 else xs[0].lane(i)
+            if op == "add_at":
+                new = arithmetic.apply("add", dtype, f.load(spot, dtype, width), new)
+            f.store(spot, new)
+        return None

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from autograd.compiler.llvm import native
 from autograd.compiler.plan import Place, PlanStep, new_place
 from autograd.compiler.strided import Strided, row_major, whole
-from autograd.compiler.tensors.expressions import Expression
-from autograd.compiler.tensors.fusion import Group
+from autograd.compiler.tensors.expressions import Expression, is_first_write
+from autograd.compiler.tensors.fusion import Group, writes_in_order
 from autograd.compiler.tensors.instructions import GroupCode, place_of
 from autograd.compiler.tensors.loops import Loops, cycles, merged, tile
 from autograd.compiler.tensors.splitting import steps_for
@@ -51,6 +51,8 @@ class Layouts:
         code = GroupCode(group)
         if 0 in code.sizes:
             return []
+        if writes_in_order(group.root):
+            return steps_for(merged(code.loops()), [place for place, _ in code.pointers], group)
         offers = self._offers(code)
         choice = _quickest(code.loops(), tuple(code.free), tuple(offers), native.target())
         for x in code.free.values():
@@ -79,7 +81,7 @@ class Layouts:
             often = math.prod(code.sizes) >= WORTH_TURNING * math.prod(source.shape)
             if often and len(source.shape) > 1 and view.stays_on_axes(source.shape):
                 arrays[p] = source, view
-        if code.target is not None and _is_first_write(put := code.group.root):
+        if code.target is not None and _has_no_layout(put := code.group.root):
             arrays[code.target] = put, put.detail[0]
         offers = {}
         for p, (source, view) in arrays.items():
@@ -100,21 +102,9 @@ class Layouts:
         return offers
 
 
-def _is_first_write(put: Expression) -> bool:
-    """Whether the array holds nothing yet, or one number everywhere, and so has no layout."""
-    before = put.args[0]
-    if (
-        before.kind == "put"
-        and before.detail[0] == whole(before.shape)
-        and not before.args[1].shape
-    ):
-        before = before.args[0]
-    return (
-        before.kind == "blank"
-        and not put.row_major
-        and len(put.shape) > 2
-        and put.args[1].shape != ()
-    )
+def _has_no_layout(put: Expression) -> bool:
+    spread = len(put.shape) > 2 and put.args[1].shape != ()
+    return spread and is_first_write(put) and not put.row_major
 
 
 def _turned(x: Expression, last: int, summed: list[bool], copy: bool) -> Place:

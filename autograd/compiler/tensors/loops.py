@@ -27,6 +27,7 @@ _CYCLES = {
     "cos": 30,
     "cast": 0.5,
 }
+WRITES = {"store", "add_to", "store_at", "add_at"}
 LONG_OPS = {"exp", "tanh", "log", "log1p", "sin", "cos"}
 _CHEAP = {"add", "subtract", "multiply", "maximum", "minimum", "where", "negative", "abs", "copy"}
 
@@ -187,6 +188,8 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
                     for axis, n in tiling.blocks():
                         each /= 1 if loops.strides[detail][axis] else n
                 total += each / (tiling.vectors if stride == 0 else 1)
+            elif op in ("take", "add_at", "store_at"):
+                total += 2 if loops.strides[detail][-1] else 2 * lanes
             elif op not in ("literal", "total"):
                 known = op in _CHEAP or op in _CYCLES or op.startswith(("less", "greater", "equal"))
                 total += (
@@ -211,4 +214,4 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
 
 def _lane_by_lane(op: str) -> float:
     slow = op.startswith(("sin", "cos", "tan", "arc", "pow", "exp", "log", "hypot"))
-    return 30 if slow else 2 if op in ("take", "add_at", "store_at", "divide", "sqrt") else 0.1
+    return 30 if slow else 2 if op in ("divide", "sqrt") else 0.1

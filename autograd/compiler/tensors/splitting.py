@@ -19,7 +19,10 @@ from autograd.compiler.tensors.kernels import LoopKernel
 from autograd.compiler.tensors.loops import Instruction, Loops, cycles, dividing, merged, tile
 
 LONGEST, CHUNK = 2048, 512  # terms that one lane of a product adds up
+ROWS, MANY = 128, 16384  # the least for a sum over a batch: rows in a chunk, and entries in all
 WORTH_SHARING, SHARES = 50_000, 8  # cycles of a reduction that has no outer loop to share
+
+PARTIAL = "A kernel that finds totals for a later one, a chunk of the terms at a time"
 
 
 @lru_cache(native.MOST_KERNELS)
@@ -39,7 +42,17 @@ def _chunks(step: PlanStep) -> int:
     depth //= tiling.lanes if loops.inner[-1] else 1
     if tiling.row_axis is not None and depth > LONGEST:
         return depth // CHUNK
+    if _is_over_rows(loops) and depth >= 2 * ROWS and depth * loops.sizes[-1] >= MANY:
+        return min(SHARES, depth // ROWS)
     return SHARES if step.parts == 1 and step.cycles > WORTH_SHARING and depth > CHUNK else 1
+
+
+def _is_over_rows(loops: Loops) -> bool:
+    """Whether it sums over the outermost axis of all that it reads, as over a batch. Earlier
+    kernels have shared that axis out, so each thread's rows are in its own core's cache."""
+    axis = loops.inner.index(True) if loops.term else 0
+    read = [loops.strides[i.detail] for i in loops.term if i.op == "load"]
+    return bool(read) and not loops.inner[-1] and all(s[axis] == max(s) for s in read)
 
 
 def steps_for(loops: Loops, places: list[Place], group: Group) -> list[PlanStep]:
@@ -66,8 +79,7 @@ def steps_for(loops: Loops, places: list[Place], group: Group) -> list[PlanStep]
             part = (count, *sizes[1 : axis + 1], terms, *sizes[axis + 2 :])
             starts = zip([*places, totals], strides)
             moved = [x._replace(offset=x.offset + first * s[0]) for x, s in starts]
-            purpose = "A kernel that finds totals for the next one, a chunk of the terms at a time"
-            steps.append(_step(replace(loops, sizes=part, body=store), moved, purpose))
+            steps.append(_step(replace(loops, sizes=part, body=store), moved, PARTIAL))
     last = loops.reordered([0, *[a + 1 for a in outer]])
     load = Instruction("load", totals.dtype, (), p)
     last = replace(last, inner=(True, *last.inner[1:]), term=(load,))

@@ -147,26 +147,26 @@ def test_helpers_are_used_only_while_they_help(monkeypatch, quicker_with_helpers
     now, used = [0.0], []
     monkeypatch.setattr(threads, "time", SimpleNamespace(perf_counter=lambda: now[0]))
 
-    def drive(mailboxes):
+    def drive(mailboxes, batches):
         used.append(bool(mailboxes))
-        now[0] += 1 if used[-1] == quicker_with_helpers else 2
-        return 0
+        now[0] += batches * (1 if used[-1] == quicker_with_helpers else 2)
+        return batches
 
     pace = threads.ThreadChoice()
-    for _ in range(100):
-        pace.run(10, drive)
+    done = sum(pace.run(40, drive) for _ in range(100))
     assert 85 < used.count(quicker_with_helpers) < 100
+    assert now[0] < 1.05 * done
 
 
 def test_helpers_that_are_slow_to_start_are_found_to_help(monkeypatch):
     now, used = [0.0], []
     monkeypatch.setattr(threads, "time", SimpleNamespace(perf_counter=lambda: now[0]))
 
-    def drive(mailboxes):
+    def drive(mailboxes, batches):
         used.append(bool(mailboxes))
         awake = len(used) > 20 and all(used[-3:])  # at first, other threads hold the cores
-        now[0] += 2 if not mailboxes else 1 if awake else 3
-        return 0
+        now[0] += batches * (2 if not mailboxes else 1 if awake else 3)
+        return batches
 
     pace = threads.ThreadChoice()
     for _ in range(140):

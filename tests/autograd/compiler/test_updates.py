@@ -181,3 +181,22 @@ def test_the_callers_no_grad_reaches_the_function():
         with pytest.raises(autograd.GradientError, match="no_grad"):
             call()
     assert w.data.tolist() == [0.25, 1.25]
+
+
+def test_a_captured_tensor_is_read_afresh_however_it_changes():
+    w, x = Tensor(np.ones(100)), np.ones(100)
+    fast, held = jit(lambda x: (x * w).sum()), []
+    changes = [
+        lambda: None,
+        lambda: setattr(w, "data", np.full(100, 2.0)),
+        lambda: held.append(w.data),
+        lambda: held[0].fill(3),
+        lambda: held[0].fill(4),
+        lambda: setattr(w, "data", np.full(100, 5.0)),
+        autograd.no_grad()(lambda: w.__setitem__(slice(50), 0)),
+        autograd.no_grad()(lambda: w.__iadd__(1)),
+    ]
+    for change in changes:
+        change()
+        assert fast(x) == fast(x) == w.peek().sum()
+    assert fast.compiled and fast.traces == 1

@@ -51,3 +51,32 @@ def test_a_long_sum_is_cut_into_chunks_with_nothing_left_out(length, dtype):
     fast = autograd.jit(f)
     assert_same(fast(x, y), f(x, y))
     assert "a chunk of the terms" in fast.explain()
+
+
+@pytest.mark.parametrize("side", [8, 9])
+@pytest.mark.parametrize("step", [2, 3])
+def test_a_relus_gradient_joins_the_poolings_kernel(side, step):
+    def f(x):
+        pooled = windows(autograd.relu(x), (2, 2), (1, 2), step=step).max(axis=(-2, -1))
+        return np.sum(pooled**2)
+
+    x = np.random.default_rng(0).normal(size=(5, side, side, 19)).round(1)  # with ties
+    fast = autograd.jit(autograd.grad(f))
+    assert_same(fast(x), autograd.grad(f)(x))
+    (line,) = [line for line in fast.explain().splitlines() if "greater(" in line]
+    assert f"5×{side}×{side}×19 " not in line + " "
+
+
+@pytest.mark.parametrize("rows", [256, 1000, 1531])
+def test_a_sum_over_a_batch_is_begun_as_soon_as_its_terms_exist(rows):
+    def f(x, w):
+        h = np.tanh(x @ w)
+        later = np.exp(h @ w) @ w
+        return (x.T @ h) * later.max(), later
+
+    rng = np.random.default_rng(0)
+    x, w = rng.normal(size=(rows, 70)), rng.normal(size=(70, 70)) / 20
+    fast = autograd.jit(f)
+    assert_same(fast(x, w), f(x, w))
+    text = fast.explain()
+    assert text.index("tanh") < text.index("a chunk of the terms") < text.index("exp")
