@@ -23,6 +23,7 @@ import nn
 from benchmarks import problems
 from benchmarks.race import Race, Row, Timed
 
+RUNS_BEFORE = 20  # of `minimize` on one function, before its later runs are timed
 CASES = [
     ("grad", "rosenbrock", (100, 10_000)),
     ("grad", "logistic", (1_000, 10_000)),
@@ -94,19 +95,21 @@ def _compiled(work: str, ours: Any, x: Any, theirs: Any, loops: bool) -> Iterato
 
 def minimizing() -> Iterator[Row]:
     # From 0.5 the way to the minimum is short. From 0 it passes the variables one after another.
-    for size, start, jit in [(10, 0.5, None), (100, 0.5, None), (100, 0.5, True), (100, 0, None)]:
+    for size, start in [(10, 0.5), (100, 0.5), (100, 0)]:
         f, x = problems.rosenbrock(np, size)[0], np.full(size, float(start))
         derivatives = {"jac": scipy.optimize.rosen_der, "hess": scipy.optimize.rosen_hess}
         solve = partial(
             scipy.optimize.minimize, f, x, method="trust-exact", tol=1e-8, **derivatives
         )
-        peers = {"SciPy, derivatives by hand": lambda solve=solve: solve().x}
-        if start and not jit:
-            peers["SciPy, no derivatives"] = lambda f=f, x=x: scipy.optimize.minimize(f, x).x
-        yield from Race(
-            f"minimize by Newton, rosenbrock {size} from {start}" + ": jit" * bool(jit),
-            lambda f=f, x=x, jit=jit: nn.minimize(f, x, method="newton", jit=jit).x,
-            peers,
-            tolerance=1e-4,
-            rounds=3,
-        ).run()
+        by_hand = {"SciPy, derivatives by hand": lambda solve=solve: solve().x}
+        without = {"SciPy, no derivatives": lambda f=f, x=x: scipy.optimize.minimize(f, x).x}
+        work = f"minimize by Newton, rosenbrock {size} from {start}"
+        race = partial(Race, tolerance=1e-4, rounds=5)
+
+        def first_run(size: int = size, x: np.ndarray = x) -> np.ndarray:
+            return nn.minimize(problems.rosenbrock(np, size)[0], x).x
+
+        yield from race(f"{work}: first run", first_run, by_hand | (without if start else {})).run()
+        for _ in range(RUNS_BEFORE):
+            nn.minimize(f, x)
+        yield from race(f"{work}: later runs", lambda f=f, x=x: nn.minimize(f, x).x, by_hand).run()

@@ -10,6 +10,8 @@ SECONDS_PER_OP = 3e-6
 SECONDS_PER_STEP = 2e-10
 """What an eager run loses on each multiply-add, or on each entry that an op works on."""
 SECONDS_TO_COMPILE, MORE_FOR_EACH_OP = 0.03, 2e-4
+CALLS_TO_TRACE = 15
+"""With the machine code already made, tracing and checking take about this many eager runs."""
 
 
 def worth_compiling(calls: float, ops: int, arithmetic: float = 0) -> bool:

@@ -50,7 +50,7 @@ divide = op("divide", np.divide,
     lambda g, out, x, y: -g * out / y,
     symbol="/", scalar=operator.truediv)
 power = op("power", np.power,
-    lambda g, out, x, y: g * y * power(_base(x, y), y - 1),
+    lambda g, out, x, y: g * (y * power(_base(x, y), y - 1)),
     lambda g, out, x, y: g * out * log(patch(x, x == 0)),
     symbol="**", scalar=math.pow)
 remainder = op("remainder", np.remainder,
@@ -59,7 +59,7 @@ remainder = op("remainder", np.remainder,
     symbol="%", scalar=operator.mod)
 
 negative = op("negative", np.negative, lambda g, out, x: -g, scalar=operator.neg, linear=True)
-square = op("square", lambda x: x * x, lambda g, out, x: g * 2 * x, scalar=lambda x: x * x)
+square = op("square", lambda x: x * x, lambda g, out, x: g * (2 * x), scalar=lambda x: x * x)
 sqrt = op("sqrt", np.sqrt, lambda g, out, x: g / (2 * out), scalar=math.sqrt)
 absolute = op("abs", np.abs, lambda g, out, x: g * kink(sign(x), x), scalar=abs)
 

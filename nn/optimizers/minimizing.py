@@ -11,21 +11,17 @@ import numpy as np
 
 import autograd
 from autograd import Tensor
-from autograd.compiler.worth import worth_compiling
-from autograd.graph.modes import clock
 from autograd.ops.op import quietly
 from autograd.ops.shapes import as_value
 from autograd.transforms import trees
 from nn.data.tables import numbers
 from nn.optimizers.descent import runs
+from nn.optimizers.descent.compiling import compiled_when_worthwhile
 from nn.optimizers.descent.lbfgs import lbfgs
 from nn.optimizers.descent.newton import newton
 from nn.optimizers.descent.points import Point
 from nn.optimizers.update_rules import OPTIMIZERS
 from nn.settings import amount, choice, count
-
-OPS_FOR_EACH_NODE = 3
-"""Its own, and about two in the backward pass."""
 
 
 @dataclass
@@ -69,7 +65,7 @@ def minimize(
             until only rounding is left, and the others stop at 1e-6 (times the first gradient's
             norm, if that is below 1).
         target: Stop when f is this small.
-        jit: Whether to compile the derivatives. By default it does so once a run has proved long.
+        jit: Whether to compile the derivatives. By default it does once that saves time.
 
     >>> found = minimize(lambda x: (x[0] - 1) ** 2 + 10 * (x[1] - x[0] ** 2) ** 2, [0, 0])
     >>> found.x.round(8), found.converged
@@ -85,7 +81,10 @@ def minimize(
     def flat_f(x: Any) -> Any:
         return f(layout.tree(x))
 
-    both = _compiled_when_worthwhile(autograd.value_and_grad(flat_f), jit)
+    def derivative(transform: Callable[..., Any]) -> Callable[[np.ndarray], Any]:
+        return compiled_when_worthwhile(transform(flat_f), jit, f, (transform, len(layout.start)))
+
+    both = derivative(autograd.value_and_grad)
 
     def evaluate(x: np.ndarray) -> Point:
         try:
@@ -113,7 +112,7 @@ def minimize(
             'Leave it out, or choose a method such as "sgd"'
         )
     elif method is newton:
-        hessian = _compiled_when_worthwhile(autograd.hessian(flat_f), jit)
+        hessian = derivative(autograd.hessian)
         run = runs.ByNewton(evaluate, at, hessian)
     else:
         run = runs.ByLBFGS(evaluate, at)
@@ -131,25 +130,6 @@ def minimize(
         path=np.array(points) if isinstance(layout.x0, np.ndarray) else points,
         values=np.array([point.value for point in path]),
     )
-
-
-def _compiled_when_worthwhile(f: Callable[[Any], Any], jit: bool | None) -> Callable[[Any], Any]:
-    calls = 0
-
-    def call(x: Any) -> Any:
-        nonlocal f, calls, jit
-        if jit:
-            f, jit = autograd.jit(f), False
-        start = next(clock)
-        with autograd.no_grad():  # so that the results are plain numbers, whatever nodes f reads
-            result = f(x)
-        if jit is None:
-            calls, ops = calls + 1, OPS_FOR_EACH_NODE * (next(clock) - start)
-            entries = sum(map(np.size, trees.leaves(result)))
-            jit = worth_compiling(calls, ops, ops * entries) or None
-        return result
-
-    return call
 
 
 class FlatForm:

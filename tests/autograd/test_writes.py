@@ -196,3 +196,17 @@ def test_what_could_not_follow_numpy_is_refused():
         np.einsum("ii->i", a)[:] += 1
     with pytest.raises(AttributeError, match="reshape"):
         a.shape = (4,)
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+@pytest.mark.parametrize("shape", [(3, 3), (7, 2), (2, 5), (2, 2, 2)])
+def test_fill_diagonal_repeats_its_values_and_wraps_as_numpy_does(shape, wrap):
+    def f(values):
+        a = np.zeros_like(values, shape=shape)
+        np.fill_diagonal(a, values, wrap=wrap)
+        return a
+
+    values = np.array([1.0, 2.0])
+    assert np.array_equal(f(Tensor(values)).data, f(values))
+    counts = [np.sum(f(values) == x) for x in values]
+    assert autograd.grad(lambda x: f(x).sum())(values).tolist() == counts

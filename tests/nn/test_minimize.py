@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -275,3 +278,34 @@ def test_a_step_on_which_a_factorisation_fails_is_shortened(method):
         return 2 * np.log(np.diag(np.linalg.cholesky(s * np.eye(2)))).sum() + 0.2 / s
 
     assert nn.minimize(f, 3.0, method).x == pytest.approx(0.1)
+
+
+def test_repeated_runs_compile_only_if_each_is_long_enough(monkeypatch):
+    jit, made = autograd.jit, []
+    monkeypatch.setattr(autograd, "jit", lambda f: made.append(jit(f)) or made[-1])
+
+    def chain(x):
+        return np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+    def bowl(x):
+        return np.sum((x - 1) ** 2)
+
+    first = nn.minimize(chain, np.full(30, 0.5))
+    for _ in range(100):
+        nn.minimize(bowl, np.zeros(30))
+    assert not made
+    for _ in range(20):
+        later = nn.minimize(chain, np.full(30, 0.5))
+    assert made[-1].compiled and made[-2].compiled and later.converged
+    assert_allclose(later.x, first.x)
+
+
+def test_the_function_is_not_kept_alive():
+    def f(x):
+        return (x - 1) ** 2
+
+    nn.minimize(f, 0.0)
+    alive = weakref.ref(f)
+    del f
+    gc.collect()
+    assert alive() is None

@@ -134,5 +134,8 @@ def partition(x: Any, kth: Any, axis: int | None = -1, kind: Any = None) -> Any:
 
 
 @implements(np.fill_diagonal)
-def fill_diagonal(a: Any, val: Any) -> None:
-    a[(np.arange(min(a.shape)),) * a.ndim] = val
+def fill_diagonal(a: Any, val: Any, wrap: bool = False) -> None:
+    marks = np.zeros(a.shape, bool)
+    np.fill_diagonal(marks, True, wrap)
+    places, val = np.nonzero(marks), as_array(val)
+    a[places] = np.ravel(val)[np.arange(len(places[0])) % val.size] if shape_of(val) else val
