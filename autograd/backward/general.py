@@ -18,7 +18,7 @@ from autograd.backward.masks import Masks, drops_entries
 from autograd.backward.quotients import Quotient, QuotientTotals, worked_out
 from autograd.backward.totals import Sparse, zeros_like
 from autograd.graph.conversion import as_floats
-from autograd.graph.modes import mode, switched
+from autograd.graph.modes import collector_paused, mode, switched
 from autograd.graph.node import Node
 from autograd.graph.order import creation_order
 from autograd.graph.tensor import Tensor
@@ -42,7 +42,8 @@ class BackwardPass:
     def __init__(
         self, roots: Sequence[Node], wrt: Collection[Node] | None = None, defer: bool = False
     ) -> None:
-        mode.engine.unobserved(self._find_edges, roots, wrt, defer)
+        with collector_paused():
+            mode.engine.unobserved(self._find_edges, roots, wrt, defer)
 
     def _find_edges(self, roots: Sequence[Node], wrt: Collection[Node] | None, defer: bool) -> None:
         for x in wrt or ():

@@ -87,7 +87,6 @@ def _is_at_fault(node: Node) -> bool:
     return not any(x.any() for x in given)
 
 
-@collector_paused()
 def find_nan(root: Node) -> Culprit | None:
     """The first op that made a NaN or an inf, forward or else backward, or None if none did.
 
@@ -98,6 +97,11 @@ def find_nan(root: Node) -> Culprit | None:
     >>> find_nan(np.sqrt(np.sqrt(Value(1) - 2)))
     sqrt(-1) made nan in the forward pass
     """
+    with collector_paused():
+        return _first_culprit(root)
+
+
+def _first_culprit(root: Node) -> Culprit | None:
     order = forward_order(root)
     matters = {root}
     for node in reversed(order):

@@ -74,14 +74,14 @@ def read_only() -> AbstractContextManager[None]:
     return switched(recording=False, unrecorded_since=0, read_only_before=next(clock))
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
+class collector_paused:
     """For work on a large graph, in which Python's garbage collector would find little to free."""
-    collecting = gc.isenabled()
-    if collecting:  # if another thread has paused it, that one may end the pause at any moment
-        gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
+
+    def __enter__(self) -> None:
+        self.collecting = gc.isenabled()
+        if self.collecting:  # if another thread has paused it, that one may end the pause any time
+            gc.disable()
+
+    def __exit__(self, *error: object) -> None:
+        if self.collecting:
             gc.enable()
