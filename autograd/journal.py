@@ -10,6 +10,8 @@ from autograd.engine import Engine
 from autograd.graph.modes import clock
 from autograd.graph.node import Node
 from autograd.graph.tensor import Tensor
+from autograd.graph.versions import first_version
+from autograd.ops.op import Op, Params
 
 _SLOTS = {"data": "_numbers", "grad": "_grad"}
 
@@ -54,8 +56,11 @@ class Journal(Engine):
         self.irreversible = False
         """Whether an older Tensor has got a new version, which cannot be undone."""
 
+    def is_older(self, node: Node) -> bool:
+        return first_version(node).order < self.start
+
     def note(self, node: Node, field: str) -> None:
-        if node.order < self.start and (id(node), field) not in self.before:
+        if (id(node), field) not in self.before and self.is_older(node):
             self.before[id(node), field] = Contents(node, field)
 
     def read(self, node: Any, field: str) -> Any:
@@ -72,8 +77,14 @@ class Journal(Engine):
         self.note(node, "grad")
         super().store_gradient(node, g)
 
-    def replacing(self, base: Tensor) -> None:
-        self.irreversible |= base.order < self.start
+    def read_pending(self, op: Op, inputs: tuple[Any, ...], params: Params) -> Tensor | None:
+        """An older Tensor is read as a whole, so that a trace depends on it and on no one write."""
+        x = inputs[0]
+        older = isinstance(x, Tensor) and self.is_older(x._view.base if x._view else x)
+        return None if older and not self.irreversible else super().read_pending(op, inputs, params)
+
+    def wrote(self, base: Tensor) -> None:
+        self.irreversible |= base.op is not None and self.is_older(base)
 
     def undo(self) -> dict[tuple[int, str], Contents]:
         """Put everything back. Restoring what this returns does it all again."""

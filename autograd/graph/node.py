@@ -7,7 +7,8 @@ inputs, so the nodes form a graph, with the result `e` as its root and `a` and `
            ▲       ▲
     b ─────┴───────┘
 
-There are two kinds of node. A `Value` holds one float, and a `Tensor` holds an array.
+There are two kinds of node. A `Value` holds one float, and a `Tensor` holds an array. Where
+micrograd gives each node a `_backward` closure, a node here has an `op` with the derivative.
 """
 
 from __future__ import annotations

@@ -68,7 +68,7 @@ class Value(Node):
     _x: Value | None
     """The first input, or None if it was a constant."""
     _x_seen: float
-    """The number that the op saw there: that Value's, or the constant."""
+    """The number that the op saw there. A leaf may be changed before the backward pass."""
     _y: Value | None
     _y_seen: float | None
     """The same for the second input. If the op has only one, this is None too."""

@@ -159,3 +159,9 @@ def earlier_versions(x: Any) -> list[Any]:
     """The nodes that a Tensor stood for before it was written to, the oldest first."""
     history = getattr(x, "_history", None)
     return list(history.versions) if history else []
+
+
+def first_version(x: Any) -> Any:
+    """What a node was when it was made. A Tensor's own `order` moves on with each new version."""
+    history = getattr(x, "_history", None)
+    return history.versions[0] if history and history.versions and not x._view else x

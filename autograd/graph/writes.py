@@ -117,7 +117,7 @@ def _is_same_view(value: Any, t: Tensor, key: indexing.Key) -> bool:
 def _updates_a_leaf(base: Tensor) -> bool:
     """Whether a write changes a leaf's numbers. Otherwise it is recorded, or it is refused here."""
     name = f"the leaf {base.label}" if base.label else f"a leaf of shape {base.shape}"
-    if base.order < mode.read_only_before:
+    if versions.first_version(base).order < mode.read_only_before:
         raise GradientError(
             f"this writes in place to {name if base.op is None else 'a Tensor'}, which must not "
             "change here. Write `out = out + x` in place of `out += x`, or work on a .copy()"
@@ -231,6 +231,14 @@ def catch_up(t: Any) -> None:
         versions.retire(t)
         versions.become(t, node)
         view.count = base._history.count
+
+
+def make_leaf_again(t: Tensor) -> None:
+    """End the record of the writes to a Tensor. The nodes that used it keep what they saw."""
+    numbers = t.peek()
+    versions.retire(t)
+    versions.become(t, new_tensor(None, numbers))
+    versions.note_write(t)
 
 
 def _laid_out(numbers: np.ndarray, like: np.ndarray) -> np.ndarray:

@@ -5,7 +5,9 @@ A rule takes the upstream gradient `g`, the op's result `out` and the op's input
 is `y`, so the rule for `x` is `g * y`. A rule of None means that no gradient flows to that input.
 
 The value is written for NumPy arrays. `scalar` is the same for Python floats, which is quicker and
-optional. The other options, such as `symbol` and `linear`, are for pictures and for speed.
+optional. `op` keeps these in an `Op`, as its `name`, `value`, `rules` and `scalar`. The other
+options, such as `symbol` and `linear`, play no part in the backward pass on Values. On a first
+reading, `add`, `multiply`, `tanh` and `relu` are enough.
 
 To add an op, add a line to the table. Write its rule with operators and these ops, not with `math`:
 

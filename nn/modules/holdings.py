@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograd import Node, Noise, Tensor
+from autograd.graph.order import forward_order
+from autograd.graph.versions import first_version
+from autograd.graph.writes import make_leaf_again
 
 
 class Holder:
@@ -104,12 +107,21 @@ def _collect(
 
 def members(module: Holder, among: list[Member] | None = None) -> list[Member]:
     """The modules, leaves, noise sources and arrays that the module was given."""
-    return [
-        m
-        for m in (everything(module) if among is None else among)
-        if isinstance(m.value, _KEPT)
-        and not (isinstance(m.value, Node) and (m.value.op or (m.owner._stored and m.is_stored)))
-    ]
+    held = [m for m in (everything(module) if among is None else among) if _was_given(m)]
+    for m in held:
+        if isinstance(x := m.value, Tensor) and x.op and not has_weights_behind(x):
+            make_leaf_again(x)  # as after `frozen.weight[0] = 0`, which is recorded like any write
+    return [m for m in held if not (isinstance(m.value, Node) and m.value.op)]
+
+
+def _was_given(m: Member) -> bool:
+    if not isinstance(m.value, Node):
+        return isinstance(m.value, _KEPT)
+    return first_version(m.value).op is None and not (m.owner._stored and m.is_stored)
+
+
+def has_weights_behind(node: Node) -> bool:
+    return any(x.trainable for x in forward_order(node))
 
 
 def named(module: Holder, kind: type) -> list[tuple[str, Any]]:

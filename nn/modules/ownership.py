@@ -17,8 +17,18 @@ import numpy as np
 from autograd import Node, Noise
 from autograd.graph.modes import clock, mode
 from autograd.graph.order import forward_order
+from autograd.graph.versions import first_version
 from nn.modules.calls import nodes_in
-from nn.modules.holdings import Holder, Member, contents, everything, is_record, members, named
+from nn.modules.holdings import (
+    Holder,
+    Member,
+    contents,
+    everything,
+    has_weights_behind,
+    is_record,
+    members,
+    named,
+)
 
 DEPTH_SEARCHED = 6
 """How far to look for a weight inside an object that is not a module."""
@@ -52,6 +62,8 @@ def _is_computed_weight(node: Node, held: set[Node]) -> bool:
 
     A result that the user keeps, such as a loss, is made of the module's weights and of data.
     """
+    if first_version(node).op is None:  # a leaf, into which other weights were written
+        return True
     graph = forward_order(node)
     weights = {x for x in graph if x.trainable}
     has_data = any(
@@ -117,10 +129,9 @@ def watch(
     """Run a user's `forward`, and note what it does to the module."""
     if getattr(_running, "inside", False):  # an outer call is being watched already
         return forward(*inputs, **options)
-    start = next(clock)
     stateless = all(x.trainable for x in contents(module) if isinstance(x, Node))
     state = [] if stateless else [m for m in members(module) if _is_state(m)]
-    _running.inside = True
+    start, _running.inside = next(clock), True
     try:
         output = forward(*inputs, **options)
     finally:
@@ -160,7 +171,7 @@ def _keep_state(m: Member) -> TypeError | None:
         return None
     if new is not leaf and new is not None:
         m.holder[m.key] = leaf
-        learned = getattr(new, "op", None) and any(x.trainable for x in forward_order(new))
+        learned = getattr(new, "op", None) and has_weights_behind(new)
         if np.shape(new) == leaf.shape and not learned:
             leaf.data = new.data if isinstance(new, Node) else new
             return None
@@ -188,7 +199,7 @@ def _check_old_nodes(old: list[Member], output: object) -> None:
     late = [m for m in old if m.value.trainable and m.is_stored and m.holder is vars(m.owner)]
     used = set(forward_order(*nodes_in([output]))) if computed or late else set()
     for m in computed:
-        if m.value in used and any(x.trainable for x in forward_order(m.value)):
+        if m.value in used and has_weights_behind(m.value):
             raise _computed(m)
     for m in late:
         if m.value in used:

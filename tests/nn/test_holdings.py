@@ -415,3 +415,54 @@ def test_a_penalty_on_the_networks_own_derivative_learns_the_same_either_way():
 def test_pytorchs_spellings_name_ours(mistake, repair):
     with pytest.raises((AttributeError, TypeError, ValueError), match=repair):
         mistake()
+
+
+def zero_a_row(table):
+    table[0] = 0
+
+
+def scale_rows(table):
+    table[[1, 2]] *= 3
+
+
+def copy_the_mean(table):
+    table[0] = table.mean(axis=0)
+
+
+@pytest.mark.parametrize("write", [zero_a_row, scale_rows, copy_the_mean])
+def test_a_frozen_weight_that_is_written_to_stays_in_the_model(write, tmp_path):
+    model = nn.Sequential(nn.Embedding(5, 4, seed=0), nn.Flatten(), nn.Linear(4, 1, seed=0))
+    table, ids = model[0].weight, np.arange(5)[:, None]
+    expected = table.data.copy()
+    model[0].trainable = False
+    write(table)
+    write(expected)
+    nn.save(model, tmp_path / "model")
+    assert np.array_equal(nn.load(tmp_path / "model")[0].weight.data, expected)
+    model[0].trainable = True
+    assert model.parameters()[0] is table
+    nn.fit(model, ids, np.ones(5), epochs=3)
+    assert (table.data != expected).all()
+
+
+def test_a_frozen_weight_into_which_another_is_written_is_refused():
+    model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
+    model[0].trainable = False
+    model[0].weight[0] = model[1].weight[0]
+    with pytest.raises(TypeError, match=r"layers\.0\.weight is the result of write"):
+        model.parameters()
+
+
+def test_state_that_was_written_to_is_updated_once_in_each_compiled_call():
+    class Counting(nn.Module):
+        def __init__(self):
+            self.count = Tensor(np.zeros(2), trainable=False)
+
+        def forward(self, x):
+            self.count.data = self.count.data + 1
+            return x * self.count
+
+    model = Counting()
+    model.count[0] = 10
+    fast = autograd.jit(lambda x: model(x))
+    assert [fast(np.ones(2)).tolist() for _ in range(3)] == [[11, 1], [12, 2], [13, 3]]

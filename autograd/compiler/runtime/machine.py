@@ -139,7 +139,7 @@ class Machine:
             if _EAGER.has_gradient(node) != answer:
                 return False
         for i, (node, field) in enumerate(self._arrays_read):
-            if node._numbers is self._copied[i]:
+            if node._numbers is self._copied[i] and node._sealed:
                 continue
             array = _EAGER.read(node, "peek" if field == "data" else field)
             slot = self._captured_slots[i]

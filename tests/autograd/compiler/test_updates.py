@@ -200,3 +200,25 @@ def test_a_captured_tensor_is_read_afresh_however_it_changes():
         change()
         assert fast(x) == fast(x) == w.peek().sum()
     assert fast.compiled and fast.traces == 1
+
+
+@pytest.mark.parametrize("read", [lambda W: W[1, 0], lambda W: W[1].sum(), lambda W: W.T[0, 1]])
+def test_a_captured_tensor_that_was_written_to_is_read_afresh(read):
+    W = Tensor(np.ones((60, 60)), trainable=False)
+    fast = jit(lambda x: read(W) * x)
+    for number in (5, 7, 9):
+        W[1] = number
+        assert fast(1.0) == read(np.full((60, 60), number)) and fast.compiled
+
+
+@pytest.mark.parametrize("reads", [False, True])
+def test_each_call_writes_to_a_captured_tensor_that_was_written_to_before(reads):
+    def f(x):
+        before = W.sum() if reads else 0
+        W[0, 0] = x
+        return before + x
+
+    W, fast = Tensor(np.zeros((60, 60)), trainable=False), jit(f)
+    W[1, 1] = 0
+    assert [fast(2.0), fast(3.0), fast(4.0)] == ([2, 5, 7] if reads else [2, 3, 4])
+    assert W.data[0, 0] == 4
