@@ -21,8 +21,7 @@ class Snapshot:
     def __init__(self) -> None:
         self._owners: dict[tuple[int, str], Any] = {}  # by id, and the name that is watched there
         self._lookups: list[tuple[Callable[[], Any], Any, str]] = []
-        self._namespaces: list[Any] = []
-        self._names: list[tuple[str, ...]] = []
+        self._namespaces: list[tuple[Any, tuple[str, ...]]] = []
         self._containers: list[tuple[Any, Any]] = []
         self._views: list[Any] = []  # live views of the containers, which are checked in one pass
         self._lengths: list[int] = []
@@ -51,8 +50,7 @@ class Snapshot:
         return self.watch_name(cell, name, contents, cell)
 
     def watch_for_new_names(self, namespace: Any) -> None:
-        self._namespaces.append(namespace)
-        self._names.append(tuple(namespace))
+        self._namespaces.append((namespace, tuple(namespace)))
 
     def watch_container(self, container: Any) -> list[Any]:
         """Watch a list, set, deque or dict, and return what is in it."""
@@ -92,8 +90,9 @@ class Snapshot:
         for look, found, name in self._lookups:
             if look() is not found:
                 return f"the value of `{name}`"
-        if list(map(tuple, self._namespaces)) != self._names:
-            return "the attributes of an object"
+        for namespace, names in self._namespaces:
+            if (namespace or names) and tuple(namespace) != names:
+                return "the attributes of an object"
         if self._views and not (
             list(map(len, self._views)) == self._lengths
             and all(map(is_, chain.from_iterable(self._views), self._items))
