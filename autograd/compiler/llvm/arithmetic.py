@@ -152,13 +152,3 @@ def across_lanes(name: str, x: Vector) -> Vector:
     for i in range(1, x.lanes):
         total = ON_FLOATS[name](total, x.lane(i))
     return total
-
-
-def transposed(rows: list[Vector]) -> list[Vector]:
-    """The columns of a square whose side is a power of two: log₂(side) perfect shuffles."""
-    side, half = len(rows), len(rows) // 2
-    mixed = [lane for i in range(side) for lane in (i, side + i)]
-    for _ in range(half.bit_length()):
-        pairs = zip(rows[:half], rows[half:])
-        rows = [x.shuffled(part, y) for x, y in pairs for part in (mixed[:side], mixed[side:])]
-    return rows

@@ -81,7 +81,7 @@ class ThreadChoice:
     """
 
     def __init__(self) -> None:
-        self.helped, self.wait, self.runs = True, FIRST_TRIAL, 0
+        self.helped, self.wait, self.runs = False, FIRST_TRIAL, FIRST_TRIAL  # a trial comes first
         self.streak = 0  # of runs with helpers
         self.seconds = {True: 0.0, False: 0.0}  # for each batch, with helpers and without
 
@@ -91,7 +91,7 @@ class ThreadChoice:
         `drive` does the same, given the mailboxes' address and the number.
         """
         helped = self._choose()
-        if helped != self.helped:
+        if helped != self.helped or not self.seconds[helped]:
             batches = -(-batches // TRIAL_SHARE)
         start = time.perf_counter()
         with helpers() if helped else nullcontext(0) as mailboxes:
@@ -104,7 +104,7 @@ class ThreadChoice:
         return done
 
     def _choose(self) -> bool:
-        helped = self.seconds[True] <= 0.9 * self.seconds[False]
+        helped = self.seconds[True] < 0.9 * self.seconds[False]
         if helped != self.helped:
             self.helped, self.wait, self.runs = helped, FIRST_TRIAL, 0
         self.runs += 1

@@ -15,6 +15,7 @@ from autograd.compiler.llvm import arithmetic
 from autograd.compiler.llvm.assembly import INDEX, Function, Vector
 from autograd.compiler.plan import ALIGNMENT
 from autograd.compiler.tensors.loops import Instruction, Loops, Tiling
+from autograd.compiler.tensors.panels import Strip, filled_panel
 
 Point = dict[int, Vector]  # the loop variable of each axis
 
@@ -123,35 +124,11 @@ class _Writer:
     def with_panel(self, at: Point, width: int, rest_of_nest: Callable[[], None]) -> None:
         f, (p,), (axis,) = self.f, self.tiling.packed, self.depth
         dtype = next(i.dtype for i in self.loops.term if i.op == "load" and i.detail == p)
-        side, length = self.tiling.lanes, self.loops.sizes[axis]
-        pitch = math.ceil(width / side) * side
-        panel = f.stack_array(dtype, length * pitch)
-
-        def copy(k: Vector) -> None:
-            self.known = {}
-            row = f.offset(panel, dtype, k * pitch)
-            for offset, lanes in self.pieces(width):
-                source = self.address(p, dtype, {**at, axis: k}, 0, offset)
-                x = f.load(source, dtype, lanes, self.strides[p][-1])
-                f.store(f.offset(row, dtype, offset), x)
-
-        def transpose(block: Vector) -> None:
-            """A square at a time. The last one may overlap the one before."""
-            self.known, k = {}, block * side
-            k = k.replace(k.compare("gt", length - side), length - side)
-            rows = f.offset(panel, dtype, k * pitch)
-            for offset, lanes in self.pieces(width):
-                lines = [offset + min(i, lanes - 1) for i in range(side)]
-                starts = [self.address(p, dtype, {**at, axis: k}, 0, i) for i in lines]
-                square = arithmetic.transposed([f.load(start, dtype, side) for start in starts])
-                for i, x in enumerate(square):
-                    f.store(f.offset(rows, dtype, i * pitch + offset), x)
-
+        self.known = {}
+        source = self.address(p, dtype, {**at, axis: f.constant(0)}, 0, 0)
         along, across = self.strides[p][axis], self.strides[p][-1]
-        if along == 1 != across and side.bit_count() == 1 and length >= side > 2:
-            f.loop(0, math.ceil(length / side), transpose)
-        else:
-            f.loop(0, length, copy)
+        strip = Strip(source, dtype, self.loops.sizes[axis], along, across)
+        panel, pitch = filled_panel(f, strip, self.pieces(width), self.tiling.lanes)
         original = self.pointers[p], self.strides[p]
         self.pointers[p] = f.emit(
             f"getelementptr i{8 * dtype.itemsize}, ptr {panel}, {at[self.last] * -1}"

@@ -148,13 +148,18 @@ def tile(loops: Loops, target: Target) -> Tiling:
                     loops.strides[p][-1] != 1
                     # Rows far apart crowd into a few sets of the cache.
                     or (
-                        length * abs(loops.strides[p][depth[0]]) * itemsize > 16384
+                        length * abs(loops.strides[p][depth[0]]) * itemsize > 32768
                         and loops.sizes[axis] >= 4 * rows
                     )
                 )
             )[:1]
     large = not loops.inner[-1] and loops.sizes[axis] * loops.sizes[-1] * itemsize >= 32768
     return Tiling(lanes, vectors, axis, rows, packed, large)
+
+
+def transposes(along: int, across: int, lanes: int) -> bool:
+    """Whether a panel with these strides is filled by transposing squares in registers."""
+    return along == 1 != across and lanes > 2 and lanes.bit_count() == 1
 
 
 def dividing(n: int, most: int) -> int:
@@ -183,6 +188,8 @@ def cycles(loops: Loops, tiling: Tiling) -> float:
                     each *= 2 * lanes * (1 if abs(stride) < 16 else 2 if stride % 512 else 6)
                 each += lanes.bit_count() - 1 if stride == 1 else 0  # an odd width takes pieces
                 if in_term and detail in tiling.packed:
+                    along = loops.strides[detail][loops.inner.index(True)]
+                    each = 4 if transposes(along, stride, lanes) else each
                     each = each / loops.sizes[tiling.row_axis or 0] + 0.5 / tiling.rows
                 elif in_term and tiling.row_axis is not None:
                     for axis, n in tiling.blocks():
