@@ -96,8 +96,8 @@ class Builder:
             return chosen if chosen.shape == shape else self.map("copy", dtype, shape, chosen)
         if name == "multiply":
             for x, other in (args, args[::-1]):
-                if (other.kind, other.detail, x.shape) == ("literal", 1, shape):
-                    return x
+                if (other.kind, other.detail) == ("literal", 1) and x.shape in (shape, ()):
+                    return x if x.shape == shape else self.map("copy", dtype, shape, x)
                 if x.shape == other.shape and _is_one_piece(x) and _is_mask(other):
                     return self._masked(x, other)
         return self._make("map", dtype, shape, args, name)

@@ -14,7 +14,7 @@ import numpy as np
 from autograd.compiler.llvm import arithmetic
 from autograd.compiler.llvm.assembly import INDEX, Function, Vector
 from autograd.compiler.plan import ALIGNMENT
-from autograd.compiler.tensors.loops import Instruction, Loops, Tiling
+from autograd.compiler.tensors.loops import WRITES, Instruction, Loops, Tiling
 from autograd.compiler.tensors.panels import Strip, filled_panel
 
 Point = dict[int, Vector]  # the loop variable of each axis
@@ -48,12 +48,19 @@ class LoopKernel:
         turns = [
             (axis, math.ceil(self.loops.sizes[axis] / step))
             for axis, step in self.nest()
-            if not self.loops.overlapping[axis]
+            if not self.loops.overlapping[axis] and not self._interleaves(axis)
         ]
         # The outermost that divides evenly, unless a later one has most of the data.
         most = max(turns, key=lambda loop: loop[1], default=(None, 1))
         even = [(a, n) for a, n in turns if n >= 8 or (n % 2 == 0 and 32 * n > most[1])]
         return even[0] if even else most
+
+    def _interleaves(self, axis: int) -> bool:
+        """Whether threads that shared this axis would write to the same cache lines throughout."""
+        sizes, writes = self.loops.sizes, [i for i in self.loops.body if i.op in WRITES]
+        spans = [abs(self.loops.strides[i.detail][axis]) * i.dtype.itemsize for i in writes]
+        points = math.prod([n for n, inner in zip(sizes, self.loops.inner) if not inner])
+        return points > 16 * sizes[axis] and min(spans, default=0) * sizes[axis] < 2 * ALIGNMENT
 
     @property
     def parts(self) -> int:

@@ -48,6 +48,8 @@ class Layouts:
         """The turned copies made so far, by their source and their innermost axis."""
 
     def steps(self, group: Group) -> list[PlanStep]:
+        if like := _laid_out_like(group):
+            group.root.place = place_of(group.root)._replace(strides=place_of(like).strides)
         code = GroupCode(group)
         if 0 in code.sizes:
             return []
@@ -81,7 +83,8 @@ class Layouts:
             often = math.prod(code.sizes) >= WORTH_TURNING * math.prod(source.shape)
             if often and len(source.shape) > 1 and view.stays_on_axes(source.shape):
                 arrays[p] = source, view
-        if code.target is not None and _has_no_layout(put := code.group.root):
+        put = code.group.root
+        if code.target is not None and _has_no_layout(put) and not _laid_out_like(code.group):
             arrays[code.target] = put, put.detail[0]
         offers = {}
         for p, (source, view) in arrays.items():
@@ -105,6 +108,16 @@ class Layouts:
 def _has_no_layout(put: Expression) -> bool:
     spread = len(put.shape) > 2 and put.args[1].shape != ()
     return spread and is_first_write(put) and not put.row_major
+
+
+def _laid_out_like(group: Group) -> Expression | None:
+    """An array that is read just where a new one is written, as a pooling's input is for its
+    gradient. The kernels that used the one will want the other in the same order."""
+    put = group.root
+    if put.kind != "put" or not _has_no_layout(put):
+        return None
+    read = [x.args[0] for x in group.loads() if x.kind == "view" and x.detail == put.detail[0]]
+    return next((x for x in read if x.shape == put.shape), None)
 
 
 def _turned(x: Expression, last: int, summed: list[bool], copy: bool) -> Place:
