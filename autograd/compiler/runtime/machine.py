@@ -56,6 +56,11 @@ class Machine:
         self._thread_choice = ThreadChoice() if max(program.threads, default=1) > 1 else None
         self._pack_captured, self._captured_slots = self._ports(program.captured)
         self._pack_arguments, self._argument_slots = self._ports(program.arguments)
+        self._python_steps = {
+            i: (step.kernel, list(map(self._slot, step.places)))
+            for i, step in enumerate(program.steps)
+            if callable(step.kernel)
+        }
         self._numbers_read = program.ports[: program.captured.numbers]
         self._arrays_read = program.ports[program.captured.numbers :]
         # Those that nothing can change, and that the arena still holds from the last call.
@@ -158,10 +163,10 @@ class Machine:
             header = self._header
             header[driver.MAILBOXES], header[driver.NEXT] = mailboxes, 0
             left = self._drive(0, batches)
-            while header[driver.NEXT]:
-                step = self.program.steps[header[driver.NEXT] - 1]
+            while after := header.item(driver.NEXT):
+                function, slots = self._python_steps[after - 1]
                 try:
-                    step.kernel(*map(self.memory.array, step.places))
+                    function(*[self.memory.array(x) if type(x) is Place else x for x in slots])
                 except Exception:  # like a failed guard: running the function again will raise it
                     break
                 left = self._drive(batches - left, batches)
