@@ -27,7 +27,8 @@ def cross_entropy(p: Node, y: Any, mean: bool = True) -> Any:
     1000.0
     """
     axis = (p.ndim - 1,)
-    if not mode.engine.observed and p.peek().min(initial=1) > 1e-30:  # none has lost its precision
+    # A probability that has not underflowed still has an exact logarithm.
+    if not mode.engine.observed and p.peek().min(initial=1) > np.finfo(p.dtype).tiny:
         return cross_entropy_op(p, y, np.log(p.peek()), axis=axis, mean=mean)
     log_p = _logs(p, softmax_op, lambda z: log_softmax_op(z, axis=(z.ndim - 1,)), elementwise.log)
     return cross_entropy_op(p, y, log_p, axis=axis, mean=mean)

@@ -105,7 +105,9 @@ class Program:
         # Python steps may start NumPy's own threads, which would compete with ours for the cores.
         shared = not self.calls_python and self.cycles > WORTH_WAKING * (1 if batched else 5)
         self.threads = [
-            max(1, min(thread_count(), step.parts, int(_weight(step) / WORTH_SHARING) * shared))
+            max(1, min(thread_count(), step.parts, int(_weight(step) / WORTH_SHARING)))
+            if shared
+            else 1
             for step in self.steps
         ]
         self.code = native.compile_kernels([Driver(), *kernels])
@@ -118,7 +120,7 @@ class Program:
 
 def _weight(step: PlanStep) -> float:
     """A large array lies in several cores' caches, so one core alone goes through it slowly."""
-    largest = max([math.prod(x.shape) * x.dtype.itemsize for x in step.places])
+    largest = max([math.prod(x.shape) * x.dtype.itemsize for x in step.places], default=0)
     return max(step.cycles, largest / 8 if largest >= SPREAD_OUT and step.cycles > 1000 else 0)
 
 

@@ -178,3 +178,10 @@ def test_other_penalties(penalty, expected):
     model = nn.LinearRegression(1)
     nn.fit(model, [-1, 1], [-3, 3], optimizer=nn.SGD(model, 0.2), penalty=penalty)
     assert_allclose(model.weight.data, expected)
+
+
+@pytest.mark.parametrize(("dtype", "score"), [("f2", 16), ("f4", 102), ("f8", 743)])
+def test_a_subnormal_probability_has_its_exact_loss(dtype, score):
+    p = Tensor(np.array([[0, score]], dtype)).softmax()
+    assert 0 < p.data[0, 0] < np.finfo(dtype).tiny
+    assert nn.cross_entropy(p, [0]).item() == score

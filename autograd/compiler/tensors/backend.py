@@ -106,7 +106,7 @@ def _hoisted(steps: list[PlanStep]) -> list[PlanStep]:
     for time, step in enumerate(steps):
         if step.source is PARTIAL:
             read = [i.detail for i in step.kernel.loops.term if i.op in ("load", "take")]
-            time = max([last_write.get(step.places[p].buffer, -1) for p in read])
+            time = max([last_write.get(step.places[p].buffer, -1) for p in read], default=-1)
         times.append(time)
         last_write.update(dict.fromkeys(_written(step), time))
     return [steps[i] for i in sorted(range(len(steps)), key=times.__getitem__)]

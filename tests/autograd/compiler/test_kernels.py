@@ -57,3 +57,17 @@ def test_a_condition_that_is_true_everywhere_costs_nothing():
     x, fast = RNG.normal(size=100), jit(lambda x: autograd.where(np.ones(100, bool), x * x, x))
     assert_same(fast(x), x * x)
     assert "where" not in fast.explain()
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: np.ones_like(x).sum() + x[0, 0],
+        lambda x: x * 2 if np.ones_like(x).any() else x,
+        lambda x: x @ x.T[:, :64] if np.ones_like(x)[0, 0] > 0 else x,
+    ],
+    ids=["a long sum", "a guard", "a guard beside threads"],
+)
+def test_a_kernel_that_reads_no_array(f):
+    x = RNG.normal(size=(4096, 512))
+    assert_same(compiled(f, x), f(x))
