@@ -95,7 +95,7 @@ class Access(Operators):
         """Like `.data`, but never a copy, for code that will neither change nor keep it."""
         return mode.engine.read(self, "peek")
 
-    def kept(self) -> Any:
+    def retained(self) -> Any:
         """Like `peek`, for code that will keep the numbers: a copy only if they could change."""
         numbers = self.peek()
         return numbers if getattr(self, "_sealed", True) else numbers.copy()

@@ -18,7 +18,7 @@ class Checkpoint:
         state = [m.value for m in held if isinstance(m.value, Node) and not m.value.trainable]
         state += [m.value.counter for m in held if isinstance(m.value, Noise)]
         every = dict.fromkeys([*leaves, *state])
-        self.leaves = [(leaf, leaf.kept()) for leaf in every]
+        self.leaves = [(leaf, leaf.retained()) for leaf in every]
         arrays = [m for m in held if isinstance(m.value, np.ndarray)]
         self.arrays = [(m, m.value.copy() if m.value.flags.writeable else None) for m in arrays]
 

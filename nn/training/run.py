@@ -45,7 +45,7 @@ class Run:
         optimizer = self.optimizer
         self.learned = [*optimizer.parameters, *[x for s in optimizer.state.values() for x in s]]
         self.start = optimizer.steps
-        self.initial = [p.kept() for p in optimizer.parameters]
+        self.initial = [p.retained() for p in optimizer.parameters]
         self.latest: Checkpoint | None = None
         self.best: Checkpoint | None = None
         self.to_beat, self.waited = math.inf, 0
